@@ -1,0 +1,213 @@
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::wire::{wire_enum, wire_struct};
+use crate::Item;
+
+macro_rules! error_codes {
+    ($($(#[$doc:meta])+ $variant:ident = $name:literal,)+) => {
+        /// What went wrong with one attempt: DynamoDB's error type, or a failure on the way to it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorCode {
+            $($(#[$doc])+ $variant,)+
+        }
+
+        impl ErrorCode {
+            /// The name on the wire, such as `"ValidationException"`.
+            #[must_use]
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+
+            /// The code with this name on the wire.
+            #[must_use]
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+error_codes! {
+    /// The request breaks one of DynamoDB's rules.
+    Validation = "ValidationException",
+    /// The request's body could not be read.
+    Serialization = "SerializationException",
+    /// The server does not offer this operation.
+    UnknownOperation = "UnknownOperationException",
+    /// The credentials do not allow the request.
+    AccessDenied = "AccessDeniedException",
+    /// The write's condition was false.
+    ConditionalCheckFailed = "ConditionalCheckFailedException",
+    /// The table, index or stream does not exist, or is not ready.
+    ResourceNotFound = "ResourceNotFoundException",
+    /// The table exists already, or is being changed.
+    ResourceInUse = "ResourceInUseException",
+    /// A quota on tables, indexes or table operations was reached.
+    LimitExceeded = "LimitExceededException",
+    /// One partition of a table with a local index is full.
+    ItemCollectionSizeLimitExceeded = "ItemCollectionSizeLimitExceededException",
+    /// A table, index or partition is out of capacity.
+    ProvisionedThroughputExceeded = "ProvisionedThroughputExceededException",
+    /// Too many requests.
+    Throttling = "ThrottlingException",
+    /// The account is out of throughput.
+    RequestLimitExceeded = "RequestLimitExceeded",
+    /// The transaction applied nothing; the reasons say why.
+    TransactionCanceled = "TransactionCanceledException",
+    /// A transaction is working on the item.
+    TransactionConflict = "TransactionConflictException",
+    /// A transaction with this token is still running.
+    TransactionInProgress = "TransactionInProgressException",
+    /// The token was used for a different transaction.
+    IdempotentParameterMismatch = "IdempotentParameterMismatchException",
+    /// Another Region is writing the item.
+    ReplicatedWriteConflict = "ReplicatedWriteConflictException",
+    /// The shard iterator is too old.
+    ExpiredIterator = "ExpiredIteratorException",
+    /// The stream has dropped the records asked for.
+    TrimmedDataAccess = "TrimmedDataAccessException",
+    /// HTTP 500. The request may have been applied.
+    InternalServerError = "InternalServerError",
+    /// HTTP 503, or another 5xx. The request may have been applied.
+    ServiceUnavailable = "ServiceUnavailable",
+    /// No reply came in time. The request may have been applied.
+    Timeout = "Timeout",
+    /// The connection broke, or the reply could not be read. The request may have been applied.
+    Transport = "TransportError",
+    /// The server could not be reached, so nothing was applied.
+    Unreachable = "Unreachable",
+    /// Any other refusal, by the server or before sending. Nothing was applied.
+    Other = "OtherError",
+}
+
+impl ErrorCode {
+    /// Whether the request may have been applied although it failed.
+    #[must_use]
+    pub const fn is_ambiguous(self) -> bool {
+        matches!(
+            self,
+            Self::InternalServerError
+                | Self::ServiceUnavailable
+                | Self::Timeout
+                | Self::Transport
+                | Self::TransactionInProgress
+        )
+    }
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+wire_enum! {
+    /// Why one action of a transaction stopped it.
+    CancellationCode {
+        None = "None",
+        ConditionalCheckFailed = "ConditionalCheckFailed",
+        TransactionConflict = "TransactionConflict",
+        ProvisionedThroughputExceeded = "ProvisionedThroughputExceeded",
+        Throttling = "ThrottlingError",
+        ItemCollectionSizeLimitExceeded = "ItemCollectionSizeLimitExceeded",
+        Validation = "ValidationError",
+    }
+}
+
+wire_struct! {
+    /// What became of one action of a cancelled transaction.
+    CancellationReason {
+        code: CancellationCode;
+        message: String,
+        item: Item,
+    }
+}
+
+/// The failure of one attempt at a request.
+#[derive(Clone, Debug)]
+pub struct ServiceError(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    code: ErrorCode,
+    message: String,
+    item: Option<Item>,
+    reasons: Vec<CancellationReason>,
+    source: Option<Arc<dyn Error + Send + Sync>>,
+}
+
+impl ServiceError {
+    /// An error with this code and message.
+    #[must_use]
+    #[cold]
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { code, message: message.into(), item: None, reasons: Vec::new(), source: None }))
+    }
+
+    /// Attaches the stored item that failed a condition.
+    #[must_use]
+    pub fn with_item(mut self, item: Option<Item>) -> Self {
+        self.0.item = item;
+        self
+    }
+
+    /// Attaches a cancelled transaction's reasons, one per action.
+    #[must_use]
+    pub fn with_reasons(mut self, reasons: Vec<CancellationReason>) -> Self {
+        self.0.reasons = reasons;
+        self
+    }
+
+    /// Attaches the error that this one stands for.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    /// What went wrong.
+    #[must_use]
+    pub fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
+    /// The server's words.
+    #[must_use]
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The stored item that failed a condition, if it was asked for and there is one.
+    #[must_use]
+    pub fn item(&self) -> Option<&Item> {
+        self.0.item.as_ref()
+    }
+
+    /// A cancelled transaction's reasons, one per action.
+    #[must_use]
+    pub fn reasons(&self) -> &[CancellationReason] {
+        &self.0.reasons
+    }
+}
+
+impl fmt::Display for ServiceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.0.code, self.0.message)
+    }
+}
+
+impl Error for ServiceError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
