@@ -3,6 +3,8 @@
 //! A [`Backend`] carries DynamoDB's own requests, so the in-memory engine tests exactly what AWS would be sent.
 //! Retries, chunking, paging and tracing all live above it.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod error;
 mod operation;
 pub mod wire;
@@ -11,6 +13,8 @@ use std::fmt::Debug;
 use std::pin::Pin;
 use std::time::{Duration, SystemTime};
 
+#[cfg(feature = "aws")]
+pub use aws::{AttributeValueError, Aws};
 pub use error::{CancellationCode, CancellationReason, ErrorCode, ServiceError};
 pub use operation::{Operation, Request, Response};
 

@@ -1,0 +1,169 @@
+//! Sorts the SDK's failures. Calling one unambiguous licenses a retry, so that takes proof.
+
+use std::cell::Cell;
+use std::error::Error;
+use std::time::Duration;
+
+use aws_sdk_dynamodb::error::{BoxError, BuildError, ProvideErrorMetadata, SdkError};
+use aws_sdk_dynamodb::types::error::{ConditionalCheckFailedException, TransactionCanceledException};
+use aws_smithy_runtime_api::client::interceptors::Intercept;
+use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextRef;
+use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use aws_smithy_types::config_bag::ConfigBag;
+use aws_smithy_types::error::ErrorMetadata;
+
+use super::Result;
+use super::members::read;
+use crate::backend::{BoxFuture, CancellationCode, CancellationReason, ErrorCode, Response, ServiceError};
+
+tokio::task_local! {
+    /// Whether the current attempt has been handed to the HTTP client.
+    static SENT: Cell<bool>;
+}
+
+/// The SDK reports missing credentials and a broken connection as the same kind of error. This tells them apart.
+#[derive(Debug)]
+pub(super) struct NoteSending;
+
+impl Intercept for NoteSending {
+    fn name(&self) -> &'static str {
+        "NoteSending"
+    }
+
+    fn read_before_transmit(
+        &self,
+        _: &BeforeTransmitInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        Ok(SENT.try_with(|sent| sent.set(true))?)
+    }
+}
+
+fn was_sent() -> bool {
+    SENT.try_with(Cell::get).unwrap_or(true)
+}
+
+/// Runs one call of a client that has the [`NoteSending`] interceptor.
+pub(super) async fn attempt(timeout: Duration, call: BoxFuture<'_, Result<Response>>) -> Result<Response> {
+    let timed = async {
+        tokio::time::timeout(timeout, call).await.unwrap_or_else(|_| {
+            Err(if was_sent() {
+                ServiceError::new(ErrorCode::Timeout, format!("no reply within {timeout:?}"))
+            } else {
+                let message = format!("the SDK found no credentials or endpoint within {timeout:?}");
+                ServiceError::new(ErrorCode::Unreachable, message)
+            })
+        })
+    };
+    SENT.scope(Cell::new(false), timed).await
+}
+
+/// A request that the SDK cannot represent, because it lacks a required member.
+pub(super) fn incomplete(error: BuildError) -> ServiceError {
+    ServiceError::new(ErrorCode::Validation, error.to_string()).with_source(error)
+}
+
+/// A reply that arrived, but that cannot be passed on.
+pub(super) fn unreadable(problem: impl std::fmt::Display) -> ServiceError {
+    ServiceError::new(ErrorCode::Transport, format!("cannot read the reply: {problem}"))
+}
+
+pub(super) fn failed<E>(error: SdkError<E>) -> ServiceError
+where
+    E: Error + ProvideErrorMetadata + Send + Sync + 'static,
+{
+    let sorted = match &error {
+        SdkError::ServiceError(reply) => {
+            let refusal = refused(reply.raw().status().as_u16(), reply.err().meta());
+            with_details(refusal, &error).unwrap_or_else(|unreadable| unreadable)
+        }
+        SdkError::TimeoutError(_) => interrupted(&error, true),
+        SdkError::DispatchFailure(failure) => interrupted(&error, failure.is_timeout()),
+        _ => interrupted(&error, false),
+    };
+    sorted.with_source(error)
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source())
+}
+
+fn cause<'a, T: Error + 'static>(error: &'a (dyn Error + 'static)) -> Option<&'a T> {
+    causes(error).find_map(|cause| cause.downcast_ref())
+}
+
+/// A failure with no readable reply.
+fn interrupted(error: &(dyn Error + 'static), timed_out: bool) -> ServiceError {
+    let never_connected = cause(error).is_some_and(hyper_util::client::legacy::Error::is_connect);
+    let code = match (was_sent(), timed_out) {
+        _ if never_connected => ErrorCode::Unreachable,
+        (false, true) => ErrorCode::Unreachable,
+        (false, false) => ErrorCode::Other,
+        (true, true) => ErrorCode::Timeout,
+        (true, false) => ErrorCode::Transport,
+    };
+    // The outermost error says only "dispatch failure" or the like.
+    let mut words: Vec<String> = causes(error).map(ToString::to_string).filter(|words| words != "other").collect();
+    words.dedup();
+    ServiceError::new(code, words.join(": "))
+}
+
+/// A reply with an error status.
+fn refused(status: u16, meta: &ErrorMetadata) -> ServiceError {
+    let code = match (status, meta.code()) {
+        (500, _) => ErrorCode::InternalServerError,
+        (501.., _) => ErrorCode::ServiceUnavailable,
+        (408, _) => ErrorCode::Timeout,
+        (400.., Some(name)) => code_named(name),
+        (413, None) => ErrorCode::Validation,
+        // Not DynamoDB's words, so something in between wrote them, perhaps after passing the request on.
+        _ => ErrorCode::Transport,
+    };
+    let message = match (meta.code(), meta.message()) {
+        (Some(name), Some(message)) if name == code.as_str() => message.to_owned(),
+        (Some(name), Some(message)) => format!("{name}: {message}"),
+        (Some(words), None) | (None, Some(words)) => format!("HTTP {status}: {words}"),
+        (None, None) => format!("HTTP {status}, with no DynamoDB error in the reply"),
+    };
+    ServiceError::new(code, message)
+}
+
+/// Besides DynamoDB's own errors, these are the ones common to all AWS services.
+fn code_named(name: &str) -> ErrorCode {
+    ErrorCode::from_name(name).unwrap_or(match name {
+        "Throttling" | "ThrottledException" | "RequestThrottled" | "RequestThrottledException" => ErrorCode::Throttling,
+        "TooManyRequestsException" => ErrorCode::Throttling,
+        "RequestTimeout" | "RequestTimeoutException" => ErrorCode::Timeout,
+        "RequestAbortedException" => ErrorCode::Transport,
+        "InternalFailure" | "InternalError" => ErrorCode::InternalServerError,
+        "ServiceUnavailableException" => ErrorCode::ServiceUnavailable,
+        "ValidationError" | "RequestEntityTooLargeException" => ErrorCode::Validation,
+        "ExpiredToken"
+        | "ExpiredTokenException"
+        | "IncompleteSignatureException"
+        | "InvalidSignatureException"
+        | "MissingAuthenticationTokenException"
+        | "UnrecognizedClientException" => ErrorCode::AccessDenied,
+        _ => ErrorCode::Other,
+    })
+}
+
+/// A stored item that cannot be read is an error: leaving it out would say that there is no such item.
+fn with_details(refusal: ServiceError, error: &(dyn Error + 'static)) -> Result<ServiceError> {
+    if let Some(failed) = cause::<ConditionalCheckFailedException>(error) {
+        return Ok(refusal.with_item(failed.item().map(read).transpose()?));
+    }
+    let reasons = cause(error).map(TransactionCanceledException::cancellation_reasons).unwrap_or_default();
+    Ok(refusal.with_reasons(reasons.iter().map(reason).collect::<Result<_>>()?))
+}
+
+fn reason(reason: &aws_sdk_dynamodb::types::CancellationReason) -> Result<CancellationReason> {
+    let name = reason.code().unwrap_or(CancellationCode::None.as_str());
+    let (code, message) = match CancellationCode::from_name(name) {
+        Some(code) => (code, reason.message().map(str::to_owned)),
+        // A reason from the future still marks its action as the culprit, and is not retried.
+        None => (CancellationCode::Validation, Some(format!("{name}: {}", reason.message().unwrap_or("no message")))),
+    };
+    Ok(CancellationReason { code, message, item: reason.item().map(read).transpose()? })
+}

@@ -1,0 +1,164 @@
+//! The backend that talks to DynamoDB through the AWS SDK.
+
+mod batch;
+mod failure;
+mod item;
+mod members;
+mod stream;
+mod table;
+mod table_description;
+mod value;
+
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use aws_config::{BehaviorVersion, SdkConfig};
+use aws_smithy_types::retry::RetryConfig;
+use futures_util::TryFutureExt;
+pub use value::AttributeValueError;
+
+use self::failure::NoteSending;
+use super::{Backend, BoxFuture, ErrorCode, Request, Response, ServiceError};
+
+type Result<T, E = ServiceError> = std::result::Result<T, E>;
+
+/// DynamoDB itself, or any server that speaks its protocol, through the AWS SDK. It needs a Tokio runtime.
+///
+/// Each call is exactly one attempt. The SDK's retries are turned off, since they would repeat a write whose reply
+/// was lost; the mapper retries what is safe to repeat. All other settings of the SDK still apply, timeouts included.
+///
+/// A failure is [ambiguous](ErrorCode::is_ambiguous) unless the server refused the request in DynamoDB's own terms,
+/// or it provably was not sent. The SDK's error is kept as the [source](std::error::Error::source).
+///
+/// The SDK does not verify the `x-amz-crc32` header of a reply, and neither does this backend: TLS already detects
+/// damage in transit.
+///
+/// ```no_run
+/// use dynamo_model::backend::Aws;
+///
+/// # async fn example() {
+/// let config = aws_config::defaults(aws_config::BehaviorVersion::latest()).region("eu-north-1").load().await;
+/// let backend = Aws::from_config(&config);
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Aws {
+    client: aws_sdk_dynamodb::Client,
+    streams: Option<aws_sdk_dynamodbstreams::Client>,
+}
+
+/// Both services' builders have these methods, but share no trait.
+macro_rules! single_attempt {
+    ($sdk:ident, $builder:expr) => {
+        $sdk::Client::from_conf($builder.retry_config(RetryConfig::disabled()).interceptor(NoteSending).build())
+    };
+}
+
+impl Aws {
+    /// A backend with the settings of `client`. Other clones of `client` keep their retries.
+    ///
+    /// A client does not reveal its credentials or endpoint, so reading a stream also takes
+    /// [`with_streams`](Self::with_streams).
+    #[must_use]
+    #[allow(clippy::needless_pass_by_value, reason = "a client is a handle, and is passed as one")]
+    pub fn new(client: aws_sdk_dynamodb::Client) -> Self {
+        Self { client: single_attempt!(aws_sdk_dynamodb, client.config().to_builder()), streams: None }
+    }
+
+    /// A backend for tables and streams. If `config` names no behaviour version, the latest is used.
+    #[must_use]
+    pub fn from_config(config: &SdkConfig) -> Self {
+        let version = config.behavior_version().unwrap_or_else(BehaviorVersion::latest);
+        let tables = aws_sdk_dynamodb::config::Builder::from(config).behavior_version(version);
+        let streams = aws_sdk_dynamodbstreams::config::Builder::from(config).behavior_version(version);
+        Self {
+            client: single_attempt!(aws_sdk_dynamodb, tables),
+            streams: Some(single_attempt!(aws_sdk_dynamodbstreams, streams)),
+        }
+    }
+
+    /// A backend for tables and streams, with the Region, credentials and endpoint that the SDK finds in environment
+    /// variables, profiles and the host's role. Missing credentials show up as an error on the first call.
+    pub async fn from_env() -> Self {
+        Self::from_config(&aws_config::load_defaults(BehaviorVersion::latest()).await)
+    }
+
+    /// Reads streams with the settings of `client`.
+    #[must_use]
+    #[allow(clippy::needless_pass_by_value, reason = "a client is a handle, and is passed as one")]
+    pub fn with_streams(self, client: aws_sdk_dynamodbstreams::Client) -> Self {
+        Self { streams: Some(single_attempt!(aws_sdk_dynamodbstreams, client.config().to_builder())), ..self }
+    }
+
+    fn streams(&self) -> Result<&aws_sdk_dynamodbstreams::Client> {
+        self.streams.as_ref().ok_or_else(|| {
+            let message = "this backend has no DynamoDB Streams client: \
+                add one with `Aws::with_streams`, or use `Aws::from_config` or `Aws::from_env`";
+            ServiceError::new(ErrorCode::Other, message)
+        })
+    }
+
+    /// Each operation has its own box, because the SDK's futures are large.
+    fn send<'a>(&'a self, request: &'a Request) -> Result<BoxFuture<'a, Result<Response>>> {
+        fn boxed<'a, T: Into<Response>>(
+            call: impl Future<Output = Result<T>> + Send + 'a,
+        ) -> BoxFuture<'a, Result<Response>> {
+            Box::pin(call.map_ok(|output| output.into()))
+        }
+
+        let client = &self.client;
+        Ok(match request {
+            Request::GetItem(request) => boxed(item::get(client, request)),
+            Request::PutItem(request) => boxed(item::put(client, request)),
+            Request::UpdateItem(request) => boxed(item::update(client, request)),
+            Request::DeleteItem(request) => boxed(item::delete(client, request)),
+            Request::Query(request) => boxed(item::query(client, request)),
+            Request::Scan(request) => boxed(item::scan(client, request)),
+            Request::BatchGetItem(request) => boxed(batch::get(client, request)),
+            Request::BatchWriteItem(request) => boxed(batch::write(client, request)),
+            Request::TransactGetItems(request) => boxed(batch::transact_get(client, request)),
+            Request::TransactWriteItems(request) => boxed(batch::transact_write(client, request)),
+            Request::CreateTable(request) => boxed(table::create(client, request)),
+            Request::DescribeTable(request) => boxed(table::describe(client, request)),
+            Request::UpdateTable(request) => boxed(table::update(client, request)),
+            Request::DeleteTable(request) => boxed(table::delete(client, request)),
+            Request::ListTables(request) => boxed(table::list_names(client, request)),
+            Request::DescribeTimeToLive(request) => boxed(table::describe_time_to_live(client, request)),
+            Request::UpdateTimeToLive(request) => boxed(table::update_time_to_live(client, request)),
+            Request::ListStreams(request) => boxed(stream::list(self.streams()?, request)),
+            Request::DescribeStream(request) => boxed(stream::describe(self.streams()?, request)),
+            Request::GetShardIterator(request) => boxed(stream::get_shard_iterator(self.streams()?, request)),
+            Request::GetRecords(request) => boxed(stream::get_records(self.streams()?, request)),
+        })
+    }
+}
+
+impl Backend for Aws {
+    fn call<'a>(&'a self, request: &'a Request, timeout: Duration) -> BoxFuture<'a, Result<Response>> {
+        Box::pin(async move { failure::attempt(timeout, self.send(request)?).await })
+    }
+
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
+    fn sleep(&self, duration: Duration) -> BoxFuture<'_, ()> {
+        // The timer starts at the first poll, so making this future needs no runtime.
+        Box::pin(async move { tokio::time::sleep(duration).await })
+    }
+
+    /// Asks the operating system every time. A generator kept in this process would repeat its tokens in every fork
+    /// and restored snapshot, and DynamoDB would take another client's transaction for a replay.
+    fn random(&self) -> u64 {
+        getrandom::u64().unwrap_or_else(|_| fastrand::u64(..))
+    }
+}
+
+impl fmt::Debug for Aws {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Aws")
+            .field("region", &self.client.config().region())
+            .field("streams", &self.streams.is_some())
+            .finish_non_exhaustive()
+    }
+}

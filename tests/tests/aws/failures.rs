@@ -1,0 +1,177 @@
+//! Which failures may have been applied, and that each call is one attempt.
+
+use std::error::Error;
+use std::io::Read;
+use std::time::Duration;
+
+use aws_sdk_dynamodb::error::SdkError;
+use aws_sdk_dynamodb::operation::put_item::PutItemError;
+use aws_smithy_runtime_api::client::http::HttpConnectorFuture;
+use aws_smithy_runtime_api::client::result::ConnectorError;
+use dynamo_model::Item;
+use dynamo_model::backend::{Aws, Backend, CancellationCode, CancellationReason, ErrorCode, wire};
+use serde_json::json;
+
+use crate::canned::{Canned, call, config};
+
+fn put() -> wire::PutItem {
+    wire::PutItem::default().table_name("Shop").item([("pk", "a")])
+}
+
+fn error_body(name: &str) -> String {
+    json!({"__type": format!("com.amazonaws.dynamodb.v20120810#{name}"), "message": "the words"}).to_string()
+}
+
+#[tokio::test]
+async fn error_replies_are_sorted_and_never_retried() {
+    for (status, name, code) in [
+        (400, "ValidationException", ErrorCode::Validation),
+        (400, "ResourceNotFoundException", ErrorCode::ResourceNotFound),
+        (400, "ProvisionedThroughputExceededException", ErrorCode::ProvisionedThroughputExceeded),
+        (400, "ThrottlingException", ErrorCode::Throttling),
+        (400, "RequestLimitExceeded", ErrorCode::RequestLimitExceeded),
+        (429, "TooManyRequestsException", ErrorCode::Throttling),
+        (400, "TransactionConflictException", ErrorCode::TransactionConflict),
+        (400, "TransactionInProgressException", ErrorCode::TransactionInProgress),
+        (409, "ReplicatedWriteConflictException", ErrorCode::ReplicatedWriteConflict),
+        (400, "UnrecognizedClientException", ErrorCode::AccessDenied),
+        (400, "ExpiredTokenException", ErrorCode::AccessDenied),
+        (400, "SomethingNewException", ErrorCode::Other),
+        (400, "RequestTimeoutException", ErrorCode::Timeout),
+        (500, "InternalServerError", ErrorCode::InternalServerError),
+        (500, "ValidationException", ErrorCode::InternalServerError),
+        (503, "ThrottlingException", ErrorCode::ServiceUnavailable),
+    ] {
+        let server = Canned::reply(status, error_body(name));
+        let users_client = aws_sdk_dynamodb::Client::new(&server.config());
+        let error = call(&Aws::new(users_client), put()).await.unwrap_err();
+        assert_eq!(error.code(), code, "{status} {name}");
+        assert!(error.to_string().ends_with(&format!("{name}: the words")), "{error}");
+        assert!(error.source().unwrap().is::<SdkError<PutItemError>>());
+        assert_eq!(server.sent().len(), 1, "{status} {name}");
+    }
+}
+
+#[tokio::test]
+async fn replies_that_cannot_be_read_are_ambiguous() {
+    for (status, body) in [
+        (200, "<html>"),
+        (200, r#"{"Attributes": {"pk": {"S""#),
+        (200, r#"{"Attributes": {"total": {"N": "many"}}}"#),
+        (200, r#"{"Attributes": {"total": {"VECTOR": []}}}"#),
+        (302, ""),
+        (400, ""),
+        (403, "<html>"),
+        (408, ""),
+        (502, "<html>"),
+        (504, ""),
+    ] {
+        let error = Canned::reply(status, body).call(put()).await.unwrap_err();
+        assert!(error.code().is_ambiguous(), "{status} {body}: {error}");
+        assert_eq!(error.message().contains("`total`"), body.contains("total"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_failed_condition_carries_the_stored_item() {
+    let body = json!({"__type": "x#ConditionalCheckFailedException", "message": "no", "Item": {"pk": {"S": "a"}}});
+    let error = Canned::reply(400, body).call(put()).await.unwrap_err();
+    assert_eq!((error.code(), error.message()), (ErrorCode::ConditionalCheckFailed, "no"));
+    assert_eq!(error.item(), Some(&Item::from([("pk", "a")])));
+}
+
+#[tokio::test]
+async fn a_cancelled_transaction_carries_its_reasons() {
+    let body = json!({"__type": "x#TransactionCanceledException", "Message": "no", "CancellationReasons": [
+        {"Code": "None"},
+        {},
+        {"Code": "ConditionalCheckFailed", "Message": "failed", "Item": {"pk": {"S": "a"}}},
+        {"Code": "SomethingNew", "Message": "why"},
+    ]});
+    let request = wire::TransactWriteItems::default().transact_items([wire::TransactWriteItem::Put(put())]);
+    let error = Canned::reply(400, body).call(request).await.unwrap_err();
+    assert_eq!((error.code(), error.message()), (ErrorCode::TransactionCanceled, "no"));
+    let none = CancellationReason::default;
+    let failed = none().code(CancellationCode::ConditionalCheckFailed).message("failed").item([("pk", "a")]);
+    let unknown = none().code(CancellationCode::Validation).message("SomethingNew: why");
+    assert_eq!(error.reasons(), [none(), none(), failed, unknown]);
+}
+
+#[tokio::test]
+async fn any_failure_of_the_http_client_is_ambiguous() {
+    type Failure = fn() -> ConnectorError;
+    let failures: [(Failure, _); 4] = [
+        (|| ConnectorError::io("the cause".into()), ErrorCode::Transport),
+        (|| ConnectorError::other("the cause".into(), None), ErrorCode::Transport),
+        (|| ConnectorError::user("the cause".into()), ErrorCode::Transport),
+        (|| ConnectorError::timeout("the cause".into()), ErrorCode::Timeout),
+    ];
+    for (failure, code) in failures {
+        let server = Canned::new(move || HttpConnectorFuture::ready(Err(failure())));
+        let error = server.call(put()).await.unwrap_err();
+        assert_eq!((error.code(), server.sent().len()), (code, 1));
+        assert!(error.message().ends_with("the cause"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn silence_is_a_timeout() {
+    let server = Canned::new(|| HttpConnectorFuture::new(std::future::pending()));
+    let backend = Aws::from_config(&server.config());
+    let error = backend.call(&put().into(), Duration::from_millis(20)).await.unwrap_err();
+    assert_eq!((error.code(), server.sent().len()), (ErrorCode::Timeout, 1));
+}
+
+#[tokio::test]
+async fn missing_credentials_or_region_apply_nothing() {
+    let server = Canned::reply(200, "{}");
+    let mut no_credentials = server.config().into_builder();
+    no_credentials.set_credentials_provider(None);
+    for config in [no_credentials.build(), server.config().into_builder().region(None).build()] {
+        let error = call(&Aws::from_config(&config), put()).await.unwrap_err();
+        assert_eq!((error.code(), server.sent().len()), (ErrorCode::Other, 0), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_refused_connection_applies_nothing() {
+    // Bound, so that nobody else has the port, but not listening.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let backend = Aws::from_config(&config(&format!("http://{}", socket.local_addr().unwrap())));
+    let error = call(&backend, put()).await.unwrap_err();
+    assert_eq!(error.code(), ErrorCode::Unreachable, "{error}");
+}
+
+#[tokio::test]
+async fn a_connection_closed_after_the_request_is_ambiguous() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let backend = Aws::from_config(&config(&format!("http://{}", listener.local_addr().unwrap())));
+    let server = std::thread::spawn(move || listener.accept().unwrap().0.read(&mut [0; 4096]).unwrap());
+    let error = call(&backend, put()).await.unwrap_err();
+    assert!(server.join().unwrap() > 0);
+    assert_eq!(error.code(), ErrorCode::Transport, "{error}");
+}
+
+#[tokio::test]
+async fn streams_need_their_own_client() {
+    let server = Canned::reply(500, "");
+    let backend = Aws::new(aws_sdk_dynamodb::Client::new(&server.config()));
+    let error = call(&backend, wire::ListStreams::default()).await.unwrap_err();
+    assert_eq!(error.code(), ErrorCode::Other);
+    assert!(error.message().contains("with_streams"), "{error}");
+
+    let backend = backend.with_streams(aws_sdk_dynamodbstreams::Client::new(&server.config()));
+    let error = call(&backend, wire::ListStreams::default()).await.unwrap_err();
+    assert_eq!((error.code(), server.sent().len()), (ErrorCode::InternalServerError, 1));
+}
+
+#[test]
+fn random_bits_do_not_follow_the_process_generator() {
+    let backend = Aws::from_config(&Canned::reply(200, "").config());
+    let after_seeding = || {
+        fastrand::seed(1);
+        backend.random()
+    };
+    assert_ne!(after_seeding(), after_seeding());
+}

@@ -1,0 +1,6 @@
+//! The AWS backend, against canned HTTP replies, loopback sockets and the engine's in-process SDK client.
+
+mod canned;
+mod conversions;
+mod failures;
+mod mapping;
