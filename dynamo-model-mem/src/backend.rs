@@ -1,0 +1,64 @@
+//! The engine as the mapper's backend. It needs no runtime, and no wait takes real time.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
+use std::time::{Duration, SystemTime};
+
+use dynamo_model::backend::{Backend, BoxFuture, ErrorCode, Request, Response, ServiceError};
+
+use crate::Memory;
+use crate::memory::Outcome;
+use crate::ops::Legacy;
+
+/// Lets the executor run its other tasks once.
+async fn yield_now() {
+    let mut yielded = false;
+    let poll = |context: &mut std::task::Context<'_>| {
+        if std::mem::replace(&mut yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    };
+    std::future::poll_fn(poll).await;
+}
+
+impl Memory {
+    /// While anything is simulated, tasks that are joined take turns between requests, as they do over a network.
+    pub(crate) async fn take_turns(&self) {
+        if self.engine.is_simulating.load(Relaxed) && self.engine.simulation.lock().interleaves() {
+            yield_now().await;
+        }
+    }
+}
+
+impl Backend for Memory {
+    fn call<'a>(&'a self, request: &'a Request, timeout: Duration) -> BoxFuture<'a, Result<Response, ServiceError>> {
+        Box::pin(async move {
+            self.take_turns().await;
+            let Outcome { result, latency } = self.engine.handle(request, &Legacy::default());
+            if !latency.is_zero() {
+                self.engine.clock.advance(latency.min(timeout));
+            }
+            if latency > timeout {
+                return Err(ServiceError::new(ErrorCode::Timeout, format!("no reply within {timeout:?} (injected)")));
+            }
+            result
+        })
+    }
+
+    fn now(&self) -> SystemTime {
+        Memory::now(self)
+    }
+
+    fn sleep(&self, duration: Duration) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            self.engine.clock.advance(duration);
+            yield_now().await;
+        })
+    }
+
+    fn random(&self) -> u64 {
+        self.engine.random.next()
+    }
+}

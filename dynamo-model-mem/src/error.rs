@@ -1,0 +1,45 @@
+//! The errors that many operations share, in DynamoDB's words.
+
+use std::fmt::Display;
+
+use dynamo_model::backend::{ErrorCode, ServiceError};
+
+pub(crate) type Result<T, E = ServiceError> = std::result::Result<T, E>;
+
+#[cold]
+pub(crate) fn validation(message: impl Into<String>) -> ServiceError {
+    ServiceError::new(ErrorCode::Validation, message)
+}
+
+#[cold]
+pub(crate) fn invalid_parameter(detail: impl Display) -> ServiceError {
+    validation(format!("One or more parameter values were invalid: {detail}"))
+}
+
+#[cold]
+pub(crate) fn not_found() -> ServiceError {
+    ServiceError::new(ErrorCode::ResourceNotFound, "Requested resource not found")
+}
+
+/// Calls on tables and streams name what is missing; calls on items do not.
+#[cold]
+pub(crate) fn named_not_found(kind: &str, name: &str) -> ServiceError {
+    ServiceError::new(ErrorCode::ResourceNotFound, format!("Requested resource not found: {kind}: {name} not found"))
+}
+
+#[cold]
+pub(crate) fn too_deep() -> ServiceError {
+    validation(
+        "Nesting Levels have exceeded supported limits: Attributes in the item have nested levels beyond supported limit",
+    )
+}
+
+#[cold]
+pub(crate) fn unsupported(what: &str) -> ServiceError {
+    ServiceError::new(ErrorCode::UnknownOperation, format!("{what} is not supported by dynamo-model-mem"))
+}
+
+/// The items of a list, as DynamoDB's messages give them: `a, b, c`.
+pub(crate) fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+}

@@ -1,0 +1,307 @@
+//! CreateTable and DeleteTable, and the rules on definitions that UpdateTable shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use dynamo_model::backend::wire::{
+    AttributeDefinition, BillingMode, CreateTable, CreateTableOutput, DeleteTable, DeleteTableOutput, IndexStatus,
+    KeyRole, KeySchemaElement, ProjectionType, ProvisionedThroughput, ProvisionedThroughputDescription, SecondaryIndex,
+    StreamSpecification, StreamViewType, TableStatus,
+};
+use dynamo_model::backend::{ErrorCode, ServiceError};
+use dynamo_model::limits::{KEY_ATTRIBUTES, LOCAL_INDEXES, PROJECTED_PER_TABLE};
+
+use super::batch::has_repeat;
+use super::tags;
+use crate::clock::Time;
+use crate::error::{Result, invalid_parameter, listed, validation};
+use crate::memory::Engine;
+use crate::store::{Index, KeyAttribute, KeySchema, Schema, Settings, State, Stream, Table, table_name};
+
+pub(super) fn in_use(detail: impl std::fmt::Display) -> ServiceError {
+    ServiceError::new(ErrorCode::ResourceInUse, format!("Attempt to change a resource which is still in use: {detail}"))
+}
+
+pub(super) fn check_definitions(definitions: &[AttributeDefinition]) -> Result<()> {
+    let mut seen = std::collections::BTreeSet::new();
+    match definitions.iter().find(|definition| !seen.insert(&definition.attribute_name)) {
+        Some(repeat) => Err(invalid_parameter(format_args!(
+            "Duplicate AttributeName in AttributeDefinitions: {}",
+            repeat.attribute_name
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn key_schema(
+    elements: &[KeySchemaElement],
+    definitions: &[AttributeDefinition],
+    most_per_half: usize,
+) -> Result<KeySchema> {
+    let hashes = elements.iter().take_while(|element| element.key_type == KeyRole::Hash).count();
+    let ranges = elements.iter().skip(hashes).take_while(|element| element.key_type == KeyRole::Range).count();
+    if hashes == 0 {
+        return Err(validation("Invalid KeySchema: The first KeySchemaElement is not a HASH key type"));
+    }
+    if most_per_half == 1 && hashes > 1 {
+        return Err(validation("Invalid KeySchema: The second KeySchemaElement is not a RANGE key type"));
+    }
+    if hashes + ranges < elements.len() {
+        return Err(validation("Invalid KeySchema: All HASH key types must precede all RANGE key types"));
+    }
+    if hashes.max(ranges) > most_per_half {
+        return Err(validation(format!(
+            "Invalid KeySchema: At most {most_per_half} HASH and {most_per_half} RANGE keys are allowed"
+        )));
+    }
+    if has_repeat(elements.iter().map(|element| &element.attribute_name)) {
+        return Err(validation("Both the Hash Key and the Range Key element in the KeySchema have the same name"));
+    }
+    let attribute = |element: &KeySchemaElement| {
+        let definition = definitions.iter().find(|definition| definition.attribute_name == element.attribute_name)?;
+        Some(KeyAttribute { name: element.attribute_name.clone(), kind: definition.attribute_type })
+    };
+    let mut partition = elements.iter().map(attribute).collect::<Option<Vec<_>>>().ok_or_else(|| {
+        invalid_parameter(format_args!(
+            "Some index key attributes are not defined in AttributeDefinitions. Keys: [{}], AttributeDefinitions: [{}]",
+            listed(elements.iter().map(|element| &element.attribute_name)),
+            listed(definitions.iter().map(|definition| &definition.attribute_name))
+        ))
+    })?;
+    Ok(KeySchema { sort: partition.split_off(hashes), partition })
+}
+
+pub(super) fn described(throughput: Option<&ProvisionedThroughput>) -> ProvisionedThroughputDescription {
+    let (read, write) = throughput.map_or((0, 0), |units| (units.read_capacity_units, units.write_capacity_units));
+    ProvisionedThroughputDescription::default().read_capacity_units(read).write_capacity_units(write)
+}
+
+pub(super) fn check_billing(billing: BillingMode, throughput: Option<&ProvisionedThroughput>) -> Result<()> {
+    match (billing, throughput) {
+        (BillingMode::PayPerRequest, Some(_)) => Err(invalid_parameter(
+            "Neither ReadCapacityUnits nor WriteCapacityUnits can be specified when BillingMode is PAY_PER_REQUEST",
+        )),
+        (BillingMode::Provisioned, None) => Err(invalid_parameter(
+            "ReadCapacityUnits and WriteCapacityUnits must both be specified when BillingMode is PROVISIONED",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Checks a new index against the table that it joins. `billing` is given for a global index only.
+pub(super) fn index(
+    request: &SecondaryIndex,
+    definitions: &[AttributeDefinition],
+    schema: &Schema,
+    billing: Option<BillingMode>,
+) -> Result<Index> {
+    let (name, is_local) = (&request.index_name, billing.is_none());
+    if is_local && schema.key.sort.is_empty() {
+        return Err(invalid_parameter(
+            "Table KeySchema does not have a range key, which is required when specifying a LocalSecondaryIndex",
+        ));
+    }
+    let key = key_schema(&request.key_schema, definitions, if is_local { 1 } else { KEY_ATTRIBUTES })?;
+    if is_local {
+        check_local_key(name, &key, &schema.key)?;
+    }
+    let projection = request.projection.clone().unwrap_or_default();
+    match (projection.projection_type, &projection.non_key_attributes) {
+        (None, _) => return Err(invalid_parameter("Unknown ProjectionType: null")),
+        (Some(ProjectionType::Include), None) => {
+            return Err(invalid_parameter("ProjectionType is INCLUDE, but NonKeyAttributes is not specified"));
+        }
+        (Some(ProjectionType::Include), Some(names)) if has_repeat(names.iter()) => {
+            return Err(invalid_parameter(format_args!(
+                "Duplicate attribute in NonKeyAttributes: [{}]",
+                listed(names)
+            )));
+        }
+        (Some(other), Some(_)) if other != ProjectionType::Include => {
+            return Err(invalid_parameter(format_args!(
+                "ProjectionType is {}, but NonKeyAttributes is specified",
+                other.as_str()
+            )));
+        }
+        _ => {}
+    }
+    if schema.indexes.iter().any(|index| index.name == *name) {
+        return Err(invalid_parameter(format_args!("Duplicate index name: {name}")));
+    }
+    let projections = schema.indexes.iter().map(|index| &index.projection).chain([&projection]);
+    let projected = projections.flat_map(|projection| projection.non_key_attributes.iter().flatten()).count();
+    if projected > PROJECTED_PER_TABLE {
+        return Err(invalid_parameter(format_args!(
+            "Number of projected attributes in all indexes exceeds limit of {PROJECTED_PER_TABLE}, number of projected \
+             attributes: {projected}"
+        )));
+    }
+    let throughput = request.provisioned_throughput.as_ref().filter(|_| !is_local);
+    match (billing, throughput) {
+        (Some(BillingMode::Provisioned), None) => {
+            Err(invalid_parameter(format_args!("ProvisionedThroughput must be specified for index: {name}")))
+        }
+        (Some(BillingMode::PayPerRequest), Some(_)) => Err(invalid_parameter(format_args!(
+            "ProvisionedThroughput should not be specified for index: {name} when BillingMode is PAY_PER_REQUEST"
+        ))),
+        _ => {
+            let mut index = Index::new(name.clone(), is_local, key, projection, &schema.key);
+            index.throughput = described(throughput);
+            Ok(index)
+        }
+    }
+}
+
+fn check_local_key(name: &str, key: &KeySchema, table: &KeySchema) -> Result<()> {
+    let hash_name = |key: &KeySchema| listed(key.partition.iter().map(|attribute| &attribute.name));
+    if key.sort.is_empty() {
+        Err(invalid_parameter(format_args!("Index KeySchema does not have a range key for index: {name}")))
+    } else if key.partition != table.partition {
+        Err(invalid_parameter(format_args!(
+            "Index KeySchema does not have the same leading hash key as table KeySchema for index: {name}. index hash \
+             key: {}, table hash key: {}",
+            hash_name(key),
+            hash_name(table)
+        )))
+    } else if key.sort == table.sort {
+        Err(invalid_parameter(format_args!(
+            "Index KeySchema has the same range key as table KeySchema for index: {name}"
+        )))
+    } else {
+        Ok(())
+    }
+}
+
+fn schema(request: &CreateTable, billing: BillingMode, most_global: usize) -> Result<Schema> {
+    let definitions = &request.attribute_definitions;
+    check_definitions(definitions)?;
+    if definitions.len() < request.key_schema.len()
+        && !has_repeat(request.key_schema.iter().map(|key| &key.attribute_name))
+    {
+        return Err(validation("Invalid KeySchema: Some index key attribute have no definition"));
+    }
+    let key = key_schema(&request.key_schema, definitions, 1)?;
+    let mut schema = Schema { name: table_name(&request.table_name).into(), key, indexes: Vec::new() };
+    for (kind, indexes, most, billing) in [
+        ("LocalSecondaryIndex", &request.local_secondary_indexes, LOCAL_INDEXES, None),
+        ("GlobalSecondaryIndex", &request.global_secondary_indexes, most_global, Some(billing)),
+    ] {
+        let Some(indexes) = indexes else { continue };
+        if indexes.is_empty() {
+            return Err(invalid_parameter(format_args!("List of {kind}es is empty")));
+        }
+        if indexes.len() > most {
+            return Err(invalid_parameter(format_args!("{kind} count exceeds the per-table limit of {most}")));
+        }
+        for each in indexes {
+            schema.indexes.push(index(each, definitions, &schema, billing)?);
+        }
+    }
+    let used = schema.attribute_definitions();
+    match used.len() == definitions.len() {
+        true => Ok(schema),
+        false if schema.indexes.is_empty() => Err(invalid_parameter(
+            "Number of attributes in KeySchema does not exactly match number of attributes defined in AttributeDefinitions",
+        )),
+        false => Err(invalid_parameter(format_args!(
+            "Some AttributeDefinitions are not used. AttributeDefinitions: [{}], keys used: [{}]",
+            listed(definitions.iter().map(|definition| &definition.attribute_name)),
+            listed(used.iter().map(|definition| &definition.attribute_name))
+        ))),
+    }
+}
+
+/// The view of the stream that a specification turns on, or `None` if it turns the stream off.
+pub(super) fn stream_view(specification: &StreamSpecification) -> Result<Option<StreamViewType>> {
+    match (specification.stream_enabled, specification.stream_view_type) {
+        (true, None) => Err(invalid_parameter("If stream is being enabled, then stream view type is required")),
+        (false, Some(_)) => Err(invalid_parameter("If stream is being disabled, then stream view type is not allowed")),
+        (_, view) => Ok(view),
+    }
+}
+
+impl State {
+    /// A stream's label is the time it began, and no two streams of one table name share one.
+    pub(super) fn open_stream(&self, table: &mut Table, view: StreamViewType, mut now: Time) {
+        while self.closed_streams.contains_key(&Stream::arn(&table.schema.name, &Stream::label(now))) {
+            now += Duration::from_millis(1);
+        }
+        let stream = Stream::new(&table.schema, view, now);
+        table.settings_mut().latest_stream_label = Some(stream.label.clone());
+        table.stream = Some(stream);
+    }
+
+    pub(super) fn close_stream(&mut self, table: &mut Table, now: Time) {
+        if let Some(mut stream) = table.stream.take() {
+            let kept = self.closed_streams.clone().into_iter().filter(|(_, stream)| !stream.is_expired(now));
+            stream.close(now);
+            self.closed_streams = kept.chain([(stream.arn.clone(), Arc::new(stream))]).collect();
+        }
+    }
+}
+
+impl Engine {
+    pub(super) fn create_table(&self, request: &CreateTable) -> Result<CreateTableOutput> {
+        let billing = request.billing_mode.unwrap_or_default();
+        let mut state = self.state.write();
+        let schema = schema(request, billing, state.quotas.global_indexes)?;
+        check_billing(billing, request.provisioned_throughput.as_ref())?;
+        let view = request.stream_specification.as_ref().map(stream_view).transpose()?.flatten();
+        let tags = tags::merged(Default::default(), request.tags.as_deref().unwrap_or_default())?;
+        if state.tables.contains_key(&schema.name) {
+            return Err(ServiceError::new(ErrorCode::ResourceInUse, format!("Table already exists: {}", schema.name)));
+        }
+        if state.tables.len() >= state.quotas.tables {
+            let message =
+                format!("Subscriber limit exceeded: There is a limit of {} tables per subscriber", state.quotas.tables);
+            return Err(ServiceError::new(ErrorCode::LimitExceeded, message));
+        }
+
+        let now = self.clock.now();
+        let (high, low) = (self.random.next(), self.random.next());
+        let id = format!(
+            "{:08x}-{:04x}-4{:03x}-8{:03x}-{:012x}",
+            high >> 32,
+            high >> 16 & 0xffff,
+            high & 0xfff,
+            low >> 52,
+            low & 0xffff_ffff_ffff
+        );
+        let settings = Settings {
+            id: id.into(),
+            created: now,
+            billing,
+            on_demand_since: (billing == BillingMode::PayPerRequest).then_some(now),
+            throughput: described(request.provisioned_throughput.as_ref()),
+            class: request.table_class,
+            encryption: request.sse_specification.clone().filter(|encryption| encryption.enabled == Some(true)),
+            deletion_protection: request.deletion_protection_enabled == Some(true),
+            tags,
+            creating_until: state.lag.table_change_ends(now),
+            ..Settings::default()
+        };
+        let mut table = Table::new(schema, settings);
+        if let Some(view) = view {
+            state.open_stream(&mut table, view, now);
+        }
+        let description = table.describe_as(TableStatus::Creating, IndexStatus::Creating, now);
+        state.tables.insert(table.schema.name.clone(), Arc::new(table));
+        Ok(CreateTableOutput::default().table_description(description))
+    }
+
+    pub(super) fn delete_table(&self, request: &DeleteTable) -> Result<DeleteTableOutput> {
+        let now = self.clock.now();
+        let mut state = self.state.write();
+        let mut table = state.described(&request.table_name)?.clone();
+        if table.settings.deletion_protection {
+            return Err(validation(
+                "Resource cannot be deleted as it is currently protected against deletion. Disable deletion protection first.",
+            ));
+        }
+        table.require_active(now)?;
+        let description = table.describe_as(TableStatus::Deleting, IndexStatus::Deleting, now);
+        state.close_stream(&mut table, now);
+        state.tables.remove(&table.schema.name);
+        Ok(DeleteTableOutput::default().table_description(description))
+    }
+}

@@ -1,0 +1,138 @@
+//! DescribeTable and ListTables.
+
+use dynamo_model::backend::wire::{
+    AttributeDefinition, BillingMode, BillingModeSummary, DescribeTable, DescribeTableOutput, IndexStatus, ListTables,
+    ListTablesOutput, SecondaryIndexDescription, SseDescription, SseSpecification, StreamSpecification,
+    TableClassSummary, TableDescription, TableStatus,
+};
+
+use super::create_table::in_use;
+use super::limit_or;
+use crate::clock::Time;
+use crate::error::Result;
+use crate::memory::Engine;
+use crate::store::{Index, REGION, Rows, Schema, Stream, Table, table_arn};
+
+impl Schema {
+    /// Each key attribute once, by name.
+    pub(crate) fn attribute_definitions(&self) -> Vec<AttributeDefinition> {
+        let mut attributes = Vec::from_iter(self.key_attributes());
+        attributes.sort_unstable_by_key(|attribute| &attribute.name);
+        attributes.dedup();
+        let define = |key: &crate::store::KeyAttribute| {
+            AttributeDefinition::default().attribute_name(&key.name).attribute_type(key.kind)
+        };
+        attributes.into_iter().map(define).collect()
+    }
+}
+
+impl Index {
+    pub(super) fn is_backfilling(&self, now: Time) -> bool {
+        self.ready_at.is_some_and(|ready| now < ready)
+    }
+}
+
+impl Table {
+    fn status(&self, now: Time) -> TableStatus {
+        match (self.settings.creating_until, self.settings.updating_until) {
+            (Some(end), _) if now < end => TableStatus::Creating,
+            (_, Some(end)) if now < end => TableStatus::Updating,
+            _ => TableStatus::Active,
+        }
+    }
+
+    pub(super) fn require_active(&self, now: Time) -> Result<()> {
+        match self.status(now) {
+            TableStatus::Creating => Err(in_use(format_args!("Table is being created: {}", self.schema.name))),
+            TableStatus::Updating => Err(in_use(format_args!("Table is being updated: {}", self.schema.name))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The reply to a change shows it as under way, even if the next call will find it done.
+    pub(super) fn describe_as(&self, status: TableStatus, index_status: IndexStatus, now: Time) -> TableDescription {
+        let (schema, settings) = (&*self.schema, &*self.settings);
+        let mut table = TableDescription::default()
+            .table_name(&schema.name)
+            .table_status(status)
+            .table_arn(table_arn(&schema.name))
+            .table_id(&settings.id)
+            .creation_date_time(settings.created.as_millis() as f64 / 1000.0)
+            .attribute_definitions(schema.attribute_definitions())
+            .key_schema(schema.key.elements())
+            .item_count(self.data.rows.count)
+            .table_size_bytes(self.data.rows.bytes)
+            .provisioned_throughput(settings.throughput.clone())
+            .deletion_protection_enabled(settings.deletion_protection);
+        // A table that has only ever been provisioned has no summary.
+        table.billing_mode_summary = settings.on_demand_since.map(|since| {
+            let summary = BillingModeSummary::default().billing_mode(settings.billing);
+            summary.last_update_to_pay_per_request_date_time(since.as_millis() as f64 / 1000.0)
+        });
+        for (index, rows) in schema.indexes.iter().zip(&self.data.indexes) {
+            let list =
+                if index.is_local { &mut table.local_secondary_indexes } else { &mut table.global_secondary_indexes };
+            list.get_or_insert_default().push(self.describe_index(index, rows, index_status, now));
+        }
+        table.stream_specification = self.stream_specification();
+        table.latest_stream_label = settings.latest_stream_label.clone();
+        table.latest_stream_arn = settings.latest_stream_label.as_ref().map(|label| Stream::arn(&schema.name, label));
+        table.sse_description = settings.encryption.as_ref().map(describe_encryption);
+        table.table_class_summary = settings.class.map(|class| TableClassSummary::default().table_class(class));
+        table
+    }
+
+    fn describe_index(&self, index: &Index, rows: &Rows, status: IndexStatus, now: Time) -> SecondaryIndexDescription {
+        let description = SecondaryIndexDescription::default()
+            .index_name(&index.name)
+            .index_arn(format!("{}/index/{}", table_arn(&self.schema.name), index.name))
+            .key_schema(index.key.elements())
+            .projection(index.projection.clone())
+            .item_count(rows.count)
+            .index_size_bytes(rows.bytes);
+        if index.is_local {
+            return description;
+        }
+        let description = description.provisioned_throughput(index.throughput.clone());
+        match index.is_backfilling(now) {
+            true => description.index_status(IndexStatus::Creating).backfilling(true),
+            false => description.index_status(status),
+        }
+    }
+
+    pub(crate) fn stream_specification(&self) -> Option<StreamSpecification> {
+        let view = self.stream.as_ref()?.view;
+        Some(StreamSpecification::default().stream_enabled(true).stream_view_type(view))
+    }
+
+    pub(super) fn is_provisioned(&self) -> bool {
+        self.settings.billing == BillingMode::Provisioned
+    }
+}
+
+fn describe_encryption(encryption: &SseSpecification) -> SseDescription {
+    let key = match encryption.kms_master_key_id.as_deref() {
+        Some(arn) if arn.starts_with("arn:") => arn.to_owned(),
+        id => format!("arn:aws:kms:{REGION}:000000000000:key/{}", id.unwrap_or("aws-managed")),
+    };
+    SseDescription::default().status("ENABLED").sse_type("KMS").kms_master_key_arn(key)
+}
+
+impl Engine {
+    pub(super) fn describe_table(&self, request: &DescribeTable) -> Result<DescribeTableOutput> {
+        let (state, now) = (self.state.read(), self.clock.now());
+        let table = state.described(&request.table_name)?;
+        let status = table.status(now);
+        let index_status = if status == TableStatus::Creating { IndexStatus::Creating } else { IndexStatus::Active };
+        Ok(DescribeTableOutput::default().table(table.describe_as(status, index_status, now)))
+    }
+
+    pub(super) fn list_tables(&self, request: &ListTables) -> ListTablesOutput {
+        let state = self.state.read();
+        let mut names = state.tables.keys().filter(|name| Some(*name) > request.exclusive_start_table_name.as_ref());
+        let mut output = ListTablesOutput::default();
+        output.table_names.extend(names.by_ref().take(limit_or(request.limit, 100)).cloned());
+        output.last_evaluated_table_name = names.next().and(output.table_names.last().cloned());
+        output
+    }
+}

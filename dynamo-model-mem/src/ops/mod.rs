@@ -1,0 +1,96 @@
+//! DynamoDB's operations. Each checks what it can without the data, then takes the lock once.
+
+mod batch;
+mod capacity;
+pub(crate) mod constraints;
+mod create_table;
+mod describe;
+mod fingerprint;
+mod get;
+mod key_condition;
+mod page;
+mod query;
+mod scan;
+mod streams;
+pub(crate) mod tags;
+mod transact;
+mod ttl;
+mod update_table;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use capacity::{Access, Charge, Ledger};
+use dynamo_model::backend::{Request, Response};
+use dynamo_model::value::Text;
+
+use crate::Fault;
+use crate::error::{Result, unsupported};
+use crate::expression::tree::{Condition, Expression, Projection, Update};
+use crate::memory::Engine;
+
+pub(crate) type Lowered<T> = Option<Arc<Expression<T>>>;
+
+/// The trees that a request's legacy parameters stand for. Each takes the place of an expression string.
+#[derive(Default)]
+pub(crate) struct Legacy {
+    /// From `Expected`, `QueryFilter` or `ScanFilter`.
+    pub(crate) condition: Lowered<Condition>,
+    pub(crate) key_condition: Lowered<Condition>,
+    pub(crate) update: Lowered<Update>,
+    pub(crate) projection: Lowered<Projection>,
+    pub(crate) projections_by_table: BTreeMap<Text, Arc<Expression<Projection>>>,
+}
+
+/// One request on its way through the engine.
+pub(crate) struct Call<'a> {
+    pub(crate) engine: &'a Engine,
+    pub(crate) legacy: &'a Legacy,
+    /// An injected fault that only the operation can act out.
+    pub(crate) fault: Option<Fault>,
+    pub(crate) ledger: Ledger,
+}
+
+impl Call<'_> {
+    pub(crate) fn run(&mut self, request: &Request) -> Result<Response> {
+        constraints::violations(request).into_result()?;
+        match request {
+            Request::GetItem(request) => self.get_item(request).map(Into::into),
+            Request::PutItem(request) => self.put_item(request).map(Into::into),
+            Request::UpdateItem(request) => self.update_item(request).map(Into::into),
+            Request::DeleteItem(request) => self.delete_item(request).map(Into::into),
+            Request::Query(request) => self.query(request).map(Into::into),
+            Request::Scan(request) => self.scan(request).map(Into::into),
+            Request::BatchGetItem(request) => self.batch_get_item(request).map(Into::into),
+            Request::BatchWriteItem(request) => self.batch_write_item(request).map(Into::into),
+            Request::TransactGetItems(request) => self.transact_get_items(request).map(Into::into),
+            Request::TransactWriteItems(request) => self.transact_write_items(request).map(Into::into),
+            Request::CreateTable(request) => self.engine.create_table(request).map(Into::into),
+            Request::DescribeTable(request) => self.engine.describe_table(request).map(Into::into),
+            Request::UpdateTable(request) => self.engine.update_table(request).map(Into::into),
+            Request::DeleteTable(request) => self.engine.delete_table(request).map(Into::into),
+            Request::ListTables(request) => Ok(self.engine.list_tables(request).into()),
+            Request::DescribeTimeToLive(request) => self.engine.describe_time_to_live(request).map(Into::into),
+            Request::UpdateTimeToLive(request) => self.engine.update_time_to_live(request).map(Into::into),
+            Request::ListStreams(request) => self.engine.list_streams(request).map(Into::into),
+            Request::DescribeStream(request) => self.engine.describe_stream(request).map(Into::into),
+            Request::GetShardIterator(request) => self.engine.get_shard_iterator(request).map(Into::into),
+            Request::GetRecords(request) => self.engine.get_records(request, self.page_cut()).map(Into::into),
+            other => Err(unsupported(other.name())),
+        }
+    }
+
+    /// The most items that an injected fault leaves in this page.
+    fn page_cut(&self) -> Option<usize> {
+        match self.fault {
+            Some(Fault::ShortPage(items)) => Some(items),
+            _ => None,
+        }
+    }
+}
+
+/// A `Limit` member as a count. Its range has been checked.
+fn limit_or(limit: Option<i64>, default: usize) -> usize {
+    limit.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(default)
+}

@@ -1,0 +1,81 @@
+//! A table's tags.
+
+use std::collections::BTreeMap;
+
+use dynamo_model::backend::wire::Tag;
+use dynamo_model::backend::{ErrorCode, ServiceError};
+use dynamo_model::value::Text;
+
+use super::batch::has_repeat;
+use super::constraints::Violations;
+use crate::error::{Result, invalid_parameter, validation};
+use crate::memory::Engine;
+use crate::store::{State, Table, table_arn, table_name};
+
+const MOST_TAGS: usize = 50;
+
+type Tags = BTreeMap<Text, Text>;
+
+/// `current` with `added` set, if the result keeps to the rules on tags.
+pub(super) fn merged(mut current: Tags, added: &[Tag]) -> Result<Tags> {
+    let mut violations = Violations::default();
+    for (tag, n) in added.iter().zip(1..) {
+        violations.text(&tag.key, format_args!("tags.{n}.member.key"), 1..=128);
+        violations.text(&tag.value, format_args!("tags.{n}.member.value"), 0..=256);
+    }
+    violations.into_result()?;
+    if has_repeat(added.iter().map(|tag| &tag.key)) {
+        return Err(invalid_parameter("Duplicate Tag Keys provided as input"));
+    }
+    let is_allowed = |letter: char| letter.is_alphanumeric() || letter.is_whitespace() || "+-=._:/@".contains(letter);
+    for Tag { key, value, .. } in added {
+        if key.starts_with("aws:") {
+            return Err(invalid_parameter(format_args!("Tag Key cannot be prefixed with aws:, Key: {key}")));
+        }
+        for (part, text) in [("Key", key), ("Value", value)] {
+            if !text.chars().all(is_allowed) {
+                return Err(validation(format!("The Tag {part} provided is invalid, {part}: {text}")));
+            }
+        }
+        current.insert(key.clone(), value.clone());
+    }
+    if current.len() > MOST_TAGS {
+        return Err(invalid_parameter(format_args!("Number of Tags exceed the current limit of {MOST_TAGS}")));
+    }
+    Ok(current)
+}
+
+impl Table {
+    pub(crate) fn tags(&self) -> Vec<Tag> {
+        self.settings.tags.iter().map(|(key, value)| Tag::default().key(key).value(value)).collect()
+    }
+}
+
+fn tagged<'s>(state: &'s State, arn: &str) -> Result<&'s Table> {
+    let name = table_name(arn);
+    if name == arn {
+        return Err(validation(format!("Invalid TableArn: Invalid ResourceArn provided as input {arn}")));
+    }
+    if arn != table_arn(name) {
+        let message = format!("Access is denied: {arn} belongs to another account or Region");
+        return Err(ServiceError::new(ErrorCode::AccessDenied, message));
+    }
+    state.described(name).map_err(|_| crate::error::named_not_found("ResourceArn", arn))
+}
+
+impl Engine {
+    pub(crate) fn list_tags(&self, arn: &str) -> Result<Vec<Tag>> {
+        tagged(&self.state.read(), arn).map(Table::tags)
+    }
+
+    pub(crate) fn change_tags(&self, arn: &str, added: &[Tag], removed: &[Text]) -> Result<()> {
+        let mut state = self.state.write();
+        let mut tags = merged(tagged(&state, arn)?.settings.tags.clone(), added)?;
+        if added.is_empty() && removed.is_empty() {
+            return Err(validation("At least one Tag needs to be provided as Input."));
+        }
+        tags.retain(|key, _| !removed.contains(key));
+        state.table_mut(arn)?.settings_mut().tags = tags;
+        Ok(())
+    }
+}

@@ -1,0 +1,247 @@
+//! UpdateTable. It works on a copy of the table, so a refusal leaves nothing half done.
+
+use std::sync::Arc;
+
+use dynamo_model::backend::wire::{
+    BillingMode, GlobalSecondaryIndexUpdate, IndexStatus, ProvisionedThroughput, ProvisionedThroughputDescription,
+    SecondaryIndex, StreamSpecification, TableStatus, UpdateIndexAction, UpdateTable, UpdateTableOutput,
+};
+use dynamo_model::backend::{ErrorCode, ServiceError};
+
+use super::batch::has_repeat;
+use super::create_table::{check_billing, check_definitions, described, index, stream_view};
+use crate::clock::Time;
+use crate::error::{Result, invalid_parameter, named_not_found, validation};
+use crate::memory::Engine;
+use crate::store::{Index, State, Table};
+
+fn limit_exceeded(detail: &str) -> ServiceError {
+    ServiceError::new(ErrorCode::LimitExceeded, format!("Subscriber limit exceeded: {detail}"))
+}
+
+fn check_request(request: &UpdateTable, changes: &[GlobalSecondaryIndexUpdate]) -> Result<()> {
+    let settings = [
+        request.billing_mode.is_some(),
+        request.provisioned_throughput.is_some(),
+        request.stream_specification.is_some(),
+        request.sse_specification.is_some(),
+        request.table_class.is_some(),
+        request.deletion_protection_enabled.is_some(),
+    ];
+    if changes.is_empty() && !settings.contains(&true) {
+        return Err(validation(
+            "At least one of ProvisionedThroughput, BillingMode, UpdateStreamEnabled, GlobalSecondaryIndexUpdates or \
+             SSESpecification or ReplicaUpdates is required",
+        ));
+    }
+    let names = |change: &GlobalSecondaryIndexUpdate| {
+        let create = change.create.as_ref().map(|create| create.index_name.clone());
+        let update = change.update.as_ref().map(|update| update.index_name.clone());
+        [create, update, change.delete.as_ref().map(|delete| delete.index_name.clone())].into_iter().flatten()
+    };
+    if changes.iter().any(|change| names(change).count() != 1) {
+        return Err(invalid_parameter(
+            "One of GlobalSecondaryIndexUpdate.Update, GlobalSecondaryIndexUpdate.Create, \
+             GlobalSecondaryIndexUpdate.Delete must not be null, and only one",
+        ));
+    }
+    if has_repeat(changes.iter().flat_map(names)) {
+        return Err(invalid_parameter("Only one global secondary index update per index is allowed simultaneously"));
+    }
+    match changes.iter().filter(|change| change.update.is_none()).count() {
+        0 => Ok(()),
+        1 if request.stream_specification.is_some() => {
+            Err(invalid_parameter("You cannot create or delete index while updating the stream status"))
+        }
+        1 if request.provisioned_throughput.is_some() && request.billing_mode.is_none() => {
+            Err(invalid_parameter("You cannot create or delete index while updating table IOPS"))
+        }
+        1 => Ok(()),
+        _ => Err(one_index_at_a_time()),
+    }
+}
+
+fn one_index_at_a_time() -> ServiceError {
+    limit_exceeded("Only 1 online index can be created or deleted simultaneously per table")
+}
+
+/// Returns whether either figure changed.
+fn set_throughput(current: &mut ProvisionedThroughputDescription, wanted: &ProvisionedThroughput, now: Time) -> bool {
+    let steps = [
+        wanted.read_capacity_units.cmp(&current.read_capacity_units),
+        wanted.write_capacity_units.cmp(&current.write_capacity_units),
+    ];
+    if steps.iter().any(|step| step.is_gt()) {
+        current.last_increase_date_time = Some(now.as_secs() as f64);
+    }
+    if steps.iter().any(|step| step.is_lt()) {
+        current.last_decrease_date_time = Some(now.as_secs() as f64);
+        current.number_of_decreases_today += 1;
+    }
+    (current.read_capacity_units, current.write_capacity_units) =
+        (wanted.read_capacity_units, wanted.write_capacity_units);
+    steps.iter().any(|step| step.is_ne())
+}
+
+fn unchanged(subject: &str, wanted: &ProvisionedThroughput) -> ServiceError {
+    let (read, write) = (wanted.read_capacity_units, wanted.write_capacity_units);
+    validation(format!(
+        "The provisioned throughput for the {subject} will not change. The requested value equals the current value. \
+         Current ReadCapacityUnits provisioned for the {subject}: {read}. Requested ReadCapacityUnits: {read}. Current \
+         WriteCapacityUnits provisioned for the {subject}: {write}. Requested WriteCapacityUnits: {write}. Refer to \
+         the Amazon DynamoDB Developer Guide for current limits and how to request higher limits."
+    ))
+}
+
+impl Table {
+    fn change_billing(&mut self, request: &UpdateTable, now: Time) -> Result<()> {
+        let wanted = request.provisioned_throughput.as_ref();
+        if request.billing_mode.is_none() && wanted.is_none() {
+            return Ok(());
+        }
+        let settings = self.settings_mut();
+        let billing = request.billing_mode.unwrap_or(settings.billing);
+        check_billing(billing, wanted)?;
+        let was = std::mem::replace(&mut settings.billing, billing);
+        match wanted {
+            Some(wanted) if !set_throughput(&mut settings.throughput, wanted, now) => {
+                return Err(unchanged("table", wanted));
+            }
+            None if was != billing => {
+                (settings.throughput, settings.on_demand_since) = (described(None), Some(now));
+                Arc::make_mut(&mut self.schema).indexes.iter_mut().for_each(|index| index.throughput = described(None));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn global_index(&mut self, name: &str) -> Result<&mut Index> {
+        let mut indexes = Arc::make_mut(&mut self.schema).indexes.iter_mut();
+        indexes.find(|index| index.name == name && !index.is_local).ok_or_else(|| named_not_found("Index", name))
+    }
+
+    fn change_index_throughput(&mut self, update: &UpdateIndexAction, now: Time) -> Result<()> {
+        let billing = self.settings.billing;
+        let index = self.global_index(&update.index_name)?;
+        check_billing(billing, update.provisioned_throughput.as_ref())?;
+        match &update.provisioned_throughput {
+            Some(wanted) if !set_throughput(&mut index.throughput, wanted, now) => {
+                Err(unchanged(&format!("index {}", index.name), wanted))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn create_index(&mut self, create: &SecondaryIndex, request: &UpdateTable, state: &State, now: Time) -> Result<()> {
+        let definitions = request.attribute_definitions.as_deref().ok_or_else(|| {
+            invalid_parameter("AttributeDefinitions must be specified when creating a global secondary index")
+        })?;
+        check_definitions(definitions)?;
+        for known in self.schema.key_attributes() {
+            if definitions.iter().any(|new| new.attribute_name == known.name && new.attribute_type != known.kind) {
+                return Err(invalid_parameter(format_args!("Attributes cannot be redefined: {}", known.name)));
+            }
+        }
+        if self.schema.indexes.iter().any(|index| index.name == create.index_name) {
+            return Err(validation(format!(
+                "Attempting to create an index which already exists: {}",
+                create.index_name
+            )));
+        }
+        let mut new = index(create, definitions, &self.schema, Some(self.settings.billing))?;
+        let most = state.quotas.global_indexes;
+        if self.schema.indexes.iter().filter(|index| !index.is_local).count() >= most {
+            return Err(limit_exceeded(&format!(
+                "Number of global secondary indexes exceeds per-table limit of {most}"
+            )));
+        }
+        new.ready_at = state.lag.table_change_ends(now);
+        self.add_index(new);
+        Ok(())
+    }
+
+    fn change_indexes(
+        &mut self,
+        changes: &[GlobalSecondaryIndexUpdate],
+        request: &UpdateTable,
+        state: &State,
+        now: Time,
+    ) -> Result<()> {
+        for change in changes {
+            if let Some(update) = &change.update {
+                self.change_index_throughput(update, now)?;
+                continue;
+            }
+            let deleted = change.delete.as_ref().map(|delete| &delete.index_name);
+            if self.schema.indexes.iter().any(|index| index.is_backfilling(now) && Some(&index.name) != deleted) {
+                return Err(one_index_at_a_time());
+            }
+            if let Some(create) = &change.create {
+                self.create_index(create, request, state, now)?;
+            } else if let Some(name) = deleted {
+                self.global_index(name)?;
+                self.remove_index(name);
+            }
+        }
+        let lacks_capacity = |index: &&Index| !index.is_local && index.throughput.read_capacity_units == 0;
+        match self.schema.indexes.iter().find(lacks_capacity).filter(|_| self.is_provisioned()) {
+            Some(index) => Err(invalid_parameter(format_args!(
+                "ProvisionedThroughput must be specified for index: {}",
+                index.name
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn change_stream(state: &mut State, table: &mut Table, wanted: &StreamSpecification, now: Time) -> Result<()> {
+    let name = &table.schema.name;
+    match (stream_view(wanted)?, &table.stream) {
+        (Some(_), Some(_)) => {
+            return Err(validation(format!("Table already has an enabled stream: TableName: {name}")));
+        }
+        (None, None) => return Err(validation(format!("Table has no stream to disable: TableName: {name}"))),
+        (Some(view), None) => state.open_stream(table, view, now),
+        (None, Some(_)) => state.close_stream(table, now),
+    }
+    Ok(())
+}
+
+impl Engine {
+    pub(super) fn update_table(&self, request: &UpdateTable) -> Result<UpdateTableOutput> {
+        let changes = request.global_secondary_index_updates.as_deref().unwrap_or_default();
+        check_request(request, changes)?;
+        if request.billing_mode == Some(BillingMode::PayPerRequest) {
+            check_billing(BillingMode::PayPerRequest, request.provisioned_throughput.as_ref())?;
+        }
+        let (mut state, now) = (self.state.write(), self.clock.now());
+        let mut table = state.described(&request.table_name)?.clone();
+        table.require_active(now)?;
+        table.change_billing(request, now)?;
+        table.change_indexes(changes, request, &state, now)?;
+        if let Some(wanted) = &request.stream_specification {
+            change_stream(&mut state, &mut table, wanted, now)?;
+        }
+        let settings = table.settings_mut();
+        if let Some(encryption) = &request.sse_specification {
+            settings.encryption = (encryption.enabled == Some(true)).then(|| encryption.clone());
+        }
+        settings.class = request.table_class.or(settings.class);
+        settings.deletion_protection = request.deletion_protection_enabled.unwrap_or(settings.deletion_protection);
+        // While an index is built the table itself is usable and can be changed.
+        if changes.iter().all(|change| change.create.is_none()) {
+            settings.updating_until = state.lag.table_change_ends(now);
+        }
+
+        let mut description = table.describe_as(TableStatus::Updating, IndexStatus::Active, now);
+        for index in description.global_secondary_indexes.iter_mut().flatten() {
+            if changes.iter().filter_map(|change| change.create.as_ref()).any(|new| new.index_name == index.index_name)
+            {
+                (index.index_status, index.backfilling) = (Some(IndexStatus::Creating), Some(false));
+            }
+        }
+        state.tables.insert(table.schema.name.clone(), Arc::new(table));
+        Ok(UpdateTableOutput::default().table_description(description))
+    }
+}

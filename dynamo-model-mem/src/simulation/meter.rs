@@ -1,0 +1,187 @@
+//! Counts what calls cost.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use dynamo_model::backend::{Operation, Request};
+use dynamo_model::value::{Item, Text};
+use parking_lot::Mutex;
+
+use crate::ops::{Access, Charge, Ledger};
+use crate::store::PartitionId;
+
+/// Capacity units, by DynamoDB's arithmetic.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Units {
+    /// Read units.
+    pub read: f64,
+    /// Write units.
+    pub write: f64,
+}
+
+impl Units {
+    fn add(&mut self, charge: &Charge) {
+        match charge.access {
+            Access::Read => self.read += charge.units,
+            Access::Write => self.write += charge.units,
+        }
+    }
+}
+
+impl fmt::Display for Units {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} read units, {} write units", self.read, self.write)
+    }
+}
+
+/// One partition key, and the capacity used on it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HotKey {
+    /// The table.
+    pub table: String,
+    /// The global index, if the partition is one of an index's.
+    pub index: Option<String>,
+    /// The partition key's attributes.
+    pub key: Item,
+    /// What was used.
+    pub units: Units,
+}
+
+/// A table, or one of its indexes.
+type Place = (Text, Option<Text>);
+
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    requests: BTreeMap<&'static str, u64>,
+    total: Units,
+    places: BTreeMap<Place, Units>,
+    partitions: BTreeMap<(Place, PartitionId), (Item, Units)>,
+    scanned: u64,
+    returned: u64,
+}
+
+impl Tally {
+    pub(super) fn record(&mut self, request: &Request, ledger: &Ledger) {
+        *self.requests.entry(request.name()).or_default() += 1;
+        self.scanned += ledger.scanned;
+        self.returned += ledger.returned;
+        for charge in &ledger.charges {
+            self.total.add(charge);
+            self.places.entry((charge.table.clone(), charge.index.clone())).or_default().add(charge);
+            if let Some(key) = &charge.partition {
+                let place = (charge.table.clone(), charge.index.clone().filter(|_| charge.is_global));
+                let id = PartitionId::of(key.iter().map(|(_, value)| value));
+                self.partitions.entry((place, id)).or_insert_with(|| (key.clone(), Units::default())).1.add(charge);
+            }
+        }
+    }
+}
+
+/// What an engine has been asked to do since [`Memory::meter`](crate::Memory::meter). It displays as a summary.
+///
+/// ```
+/// use dynamo_model::backend::wire::ListTables;
+/// use dynamo_model_mem::Memory;
+///
+/// let memory = Memory::new();
+/// let meter = memory.meter();
+/// memory.execute(ListTables::default())?;
+/// assert_eq!(meter.requests(), 1, "{meter}");
+/// assert_eq!(meter.write_units(), 0.0);
+/// # Ok::<(), dynamo_model::backend::ServiceError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Meter(pub(super) Arc<Mutex<Tally>>);
+
+impl Meter {
+    /// The requests made, failed ones and retries included.
+    #[must_use]
+    pub fn requests(&self) -> u64 {
+        self.0.lock().requests.values().sum()
+    }
+
+    /// The requests of one operation.
+    #[must_use]
+    pub fn requests_of<O: Operation + Default>(&self) -> u64 {
+        self.0.lock().requests.get(O::default().into().name()).copied().unwrap_or(0)
+    }
+
+    /// The read units used on all tables and indexes.
+    #[must_use]
+    pub fn read_units(&self) -> f64 {
+        self.0.lock().total.read
+    }
+
+    /// The write units used on all tables and indexes.
+    #[must_use]
+    pub fn write_units(&self) -> f64 {
+        self.0.lock().total.write
+    }
+
+    /// The units used on one table, its indexes apart.
+    #[must_use]
+    pub fn table(&self, table: &str) -> Units {
+        self.0.lock().places.get(&(table.into(), None)).copied().unwrap_or_default()
+    }
+
+    /// The units used on one global or local index.
+    #[must_use]
+    pub fn index(&self, table: &str, index: &str) -> Units {
+        self.0.lock().places.get(&(table.into(), Some(index.into()))).copied().unwrap_or_default()
+    }
+
+    /// The items that reads looked at, before any filter.
+    #[must_use]
+    pub fn items_scanned(&self) -> u64 {
+        self.0.lock().scanned
+    }
+
+    /// The items that reads returned or counted.
+    #[must_use]
+    pub fn items_returned(&self) -> u64 {
+        self.0.lock().returned
+    }
+
+    /// Up to `count` partition keys, the busiest first. A write unit weighs as much as three read units, as it does
+    /// in a partition's limits.
+    #[must_use]
+    pub fn hottest(&self, count: usize) -> Vec<HotKey> {
+        let tally = self.0.lock();
+        let mut partitions = Vec::from_iter(&tally.partitions);
+        let load = |units: &Units| units.read + 3.0 * units.write;
+        partitions.sort_by(|(_, a), (_, b)| load(&b.1).total_cmp(&load(&a.1)));
+        let hottest = partitions.into_iter().take(count).map(|(((table, index), _), (key, units))| HotKey {
+            table: table.to_string(),
+            index: index.as_ref().map(Text::to_string),
+            key: key.clone(),
+            units: *units,
+        });
+        hottest.collect()
+    }
+
+    /// Starts again from zero.
+    pub fn reset(&self) {
+        *self.0.lock() = Tally::default();
+    }
+}
+
+impl fmt::Display for Meter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place =
+            |table: &str, index: Option<&str>| index.map_or(table.to_owned(), |index| format!("{table}/{index}"));
+        let hottest = self.hottest(3);
+        let tally = self.0.lock();
+        let requests = crate::error::listed(tally.requests.iter().map(|(name, count)| format!("{count} {name}")));
+        writeln!(f, "requests: {}", if requests.is_empty() { "none" } else { &requests })?;
+        for ((table, index), units) in &tally.places {
+            writeln!(f, "{}: {units}", place(table, index.as_deref()))?;
+        }
+        for hot in hottest {
+            writeln!(f, "hot: {} {:?}: {}", place(&hot.table, hot.index.as_deref()), hot.key, hot.units)?;
+        }
+        write!(f, "items: {} scanned, {} returned", tally.scanned, tally.returned)
+    }
+}

@@ -1,0 +1,274 @@
+//! A table's keys and indexes, and where they put an item.
+
+use dynamo_model::backend::ServiceError;
+use dynamo_model::backend::wire::{
+    KeyRole, KeySchemaElement, Projection, ProjectionType, ProvisionedThroughputDescription,
+};
+use dynamo_model::limits::{PARTITION_KEY_BYTES, SORT_KEY_BYTES};
+use dynamo_model::value::{Item, KeyType, Text, Value};
+
+use super::key::KeyWriter;
+use super::{PartitionId, Position, Row};
+use crate::clock::Time;
+use crate::error::{Result, invalid_parameter, validation};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct KeyAttribute {
+    pub(crate) name: Text,
+    pub(crate) kind: KeyType,
+}
+
+/// Only a global index has more than one attribute in either half.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct KeySchema {
+    pub(crate) partition: Vec<KeyAttribute>,
+    pub(crate) sort: Vec<KeyAttribute>,
+}
+
+/// Why an item has no position under a key schema.
+pub(crate) enum KeyFlaw<'a> {
+    Missing(&'a KeyAttribute),
+    WrongType(&'a KeyAttribute, &'static str),
+    Empty(&'a KeyAttribute),
+    PartitionTooLong,
+    SortTooLong,
+}
+
+impl KeyAttribute {
+    /// The bytes that `value` counts for, if this attribute can hold it.
+    #[inline]
+    pub(crate) fn measure(&self, value: &Value) -> Result<usize, KeyFlaw<'_>> {
+        if value.key_type() != Some(self.kind) {
+            return Err(KeyFlaw::WrongType(self, value.type_name()));
+        }
+        Some(value.size()).filter(|size| *size > 0).ok_or(KeyFlaw::Empty(self))
+    }
+
+    /// The start of DynamoDB's complaint about an empty value.
+    pub(crate) fn empty_rule(&self) -> String {
+        let kind = if self.kind == KeyType::B { "binary" } else { "string" };
+        format!("The AttributeValue for a key attribute cannot contain an empty {kind} value.")
+    }
+}
+
+const EMPTY_KEY: &str = "One or more parameter values are not valid.";
+
+/// Whether `error` refuses an empty key value, which unlike other key mistakes does not cancel a transaction.
+pub(crate) fn is_empty_key(error: &ServiceError) -> bool {
+    error.message().starts_with(EMPTY_KEY)
+}
+
+impl KeyFlaw<'_> {
+    /// The error for a `Key` member.
+    pub(crate) fn in_key(self) -> ServiceError {
+        match self {
+            Self::Missing(_) | Self::WrongType(..) => validation("The provided key element does not match the schema"),
+            Self::Empty(attribute) => {
+                validation(format!("{EMPTY_KEY} {} Key: {}", attribute.empty_rule(), attribute.name))
+            }
+            Self::PartitionTooLong => invalid_parameter(format_args!(
+                "Size of hashkey has exceeded the maximum size limit of{PARTITION_KEY_BYTES} bytes"
+            )),
+            Self::SortTooLong => invalid_parameter(format_args!(
+                "Aggregated size of all range keys has exceeded the size limit of {SORT_KEY_BYTES} bytes"
+            )),
+        }
+    }
+
+    /// The error for an `Item` member.
+    pub(crate) fn in_item(self) -> ServiceError {
+        match self {
+            Self::Missing(attribute) => {
+                invalid_parameter(format_args!("Missing the key {} in the item", attribute.name))
+            }
+            Self::WrongType(attribute, found) => invalid_parameter(format_args!(
+                "Type mismatch for key {} expected: {} actual: {found}",
+                attribute.name,
+                attribute.kind.as_str()
+            )),
+            other => other.in_key(),
+        }
+    }
+}
+
+/// Writes one half of a key, and returns the size of its values.
+#[inline]
+fn encode<'s>(attributes: &'s [KeyAttribute], item: &Item, writer: &mut KeyWriter) -> Result<usize, KeyFlaw<'s>> {
+    let mut size = 0;
+    for attribute in attributes {
+        let value = item.get(&attribute.name).ok_or(KeyFlaw::Missing(attribute))?;
+        size += attribute.measure(value)?;
+        writer.value(value);
+    }
+    Ok(size)
+}
+
+impl KeySchema {
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = &KeyAttribute> {
+        self.partition.iter().chain(&self.sort)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.attributes().any(|attribute| attribute.name == name)
+    }
+
+    pub(crate) fn elements(&self) -> Vec<KeySchemaElement> {
+        let half = |attributes: &[KeyAttribute], role: KeyRole| {
+            let element = |key: &KeyAttribute| KeySchemaElement::default().attribute_name(&key.name).key_type(role);
+            Vec::from_iter(attributes.iter().map(element))
+        };
+        [half(&self.partition, KeyRole::Hash), half(&self.sort, KeyRole::Range)].concat()
+    }
+
+    /// Index keys need not be unique, so in an index the item's position in the table follows them as `tie_break`.
+    #[inline]
+    pub(crate) fn position(&self, item: &Item, tie_break: Option<&Position>) -> Result<Position, KeyFlaw<'_>> {
+        let (mut partition, mut sort) = (KeyWriter::default(), KeyWriter::default());
+        let sizes = (encode(&self.partition, item, &mut partition)?, encode(&self.sort, item, &mut sort)?);
+        if sizes.0 > PARTITION_KEY_BYTES {
+            return Err(KeyFlaw::PartitionTooLong);
+        }
+        if sizes.1 > SORT_KEY_BYTES {
+            return Err(KeyFlaw::SortTooLong);
+        }
+        if let Some(primary) = tie_break {
+            sort.raw(&primary.partition.key);
+            sort.raw(&primary.sort);
+        }
+        Ok(Position { partition: PartitionId::new(partition.finish()), sort: sort.finish() })
+    }
+
+    /// The position that a `Key` member names. It must hold the key attributes and nothing else.
+    #[inline]
+    pub(crate) fn locate(&self, key: &Item) -> Result<Position> {
+        if key.len() != self.partition.len() + self.sort.len() {
+            return Err(validation("The provided key element does not match the schema"));
+        }
+        self.position(key, None).map_err(KeyFlaw::in_key)
+    }
+
+    pub(crate) fn key_of(&self, item: &Item) -> Item {
+        pick(self.attributes(), item)
+    }
+
+    pub(crate) fn partition_key_of(&self, item: &Item) -> Item {
+        pick(self.partition.iter(), item)
+    }
+
+    /// Whether two items agree on every key attribute.
+    pub(crate) fn agrees(&self, a: &Item, b: &Item) -> bool {
+        self.attributes().all(|attribute| a.get(&attribute.name) == b.get(&attribute.name))
+    }
+}
+
+fn pick<'a>(attributes: impl Iterator<Item = &'a KeyAttribute>, item: &Item) -> Item {
+    attributes.filter_map(|attribute| Some((&attribute.name, item.get(&attribute.name)?.clone()))).collect()
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Index {
+    pub(crate) name: Text,
+    pub(crate) is_local: bool,
+    pub(crate) key: KeySchema,
+    pub(crate) projection: Projection,
+    /// Every attribute that an entry holds, keys included, unless it holds them all.
+    projected: Option<Vec<Text>>,
+    pub(crate) throughput: ProvisionedThroughputDescription,
+    /// When a backfill that takes time will end.
+    pub(crate) ready_at: Option<Time>,
+}
+
+impl Index {
+    pub(crate) fn new(name: Text, is_local: bool, key: KeySchema, projection: Projection, table: &KeySchema) -> Self {
+        let projected = (projection.projection_type != Some(ProjectionType::All)).then(|| {
+            let keys = key.attributes().chain(table.attributes()).map(|attribute| &attribute.name);
+            let mut names = Vec::from_iter(keys.chain(projection.non_key_attributes.iter().flatten()).cloned());
+            names.sort_unstable();
+            names.dedup();
+            names
+        });
+        Self { name, is_local, key, projection, projected, throughput: Default::default(), ready_at: None }
+    }
+
+    pub(crate) fn projects_all(&self) -> bool {
+        self.projected.is_none()
+    }
+
+    pub(crate) fn projects(&self, name: &str) -> bool {
+        self.projected.as_ref().is_none_or(|names| names.iter().any(|projected| projected == name))
+    }
+
+    /// What the index holds of `item`.
+    pub(crate) fn project(&self, item: &Item) -> Item {
+        match &self.projected {
+            None => item.clone(),
+            Some(names) => names.iter().filter_map(|name| Some((name, item.get(name)?.clone()))).collect(),
+        }
+    }
+
+    /// The entry for a row of the table, unless the index leaves it out.
+    pub(crate) fn entry(&self, row: &Row, primary: &Position) -> Option<(Position, Row)> {
+        let position = self.key.position(&row.item, Some(primary)).ok()?;
+        let size = self.projected.as_ref().map_or(row.size, |names| {
+            names.iter().filter_map(|name| Some(name.len() + row.item.get(name)?.size())).sum()
+        });
+        Some((position, Row { item: row.item.clone(), size }))
+    }
+
+    /// Refuses key attributes that are present but that the index cannot hold. An update answers only for those
+    /// that it changes from `before`: the rest may be older than the index.
+    pub(crate) fn check_keys(&self, item: &Item, before: Option<&Item>) -> Result<()> {
+        for (attributes, limit) in [(&self.key.partition, PARTITION_KEY_BYTES), (&self.key.sort, SORT_KEY_BYTES)] {
+            let mut size = 0;
+            for attribute in attributes {
+                let Some(value) = item.get(&attribute.name) else { continue };
+                size += value.size();
+                let flaw = attribute.measure(value).err();
+                if (flaw.is_none() && size <= limit)
+                    || before.is_some_and(|old| old.get(&attribute.name) == Some(value))
+                {
+                    continue;
+                }
+                let (index, name) = (&self.name, &attribute.name);
+                return Err(match flaw {
+                    Some(KeyFlaw::WrongType(_, found)) => invalid_parameter(format_args!(
+                        "Type mismatch for Index Key {name} Expected: {} Actual: {found} IndexName: {index}",
+                        attribute.kind.as_str()
+                    )),
+                    Some(_) if before.is_some() => validation(format!(
+                        "{EMPTY_KEY} The update expression attempted to update a \
+                         secondary index key to a value that is not supported. {}",
+                        attribute.empty_rule()
+                    )),
+                    Some(_) => validation(format!(
+                        "{EMPTY_KEY} A value specified for a secondary index key is \
+                         not supported. {} IndexName: {index}, IndexKey: {name}",
+                        attribute.empty_rule()
+                    )),
+                    None => invalid_parameter(format_args!(
+                        "Size limit exceeded for Index Key {name} Actual Size: {size} Max Size: {limit} IndexName: {index}"
+                    )),
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    pub(crate) name: Text,
+    pub(crate) key: KeySchema,
+    pub(crate) indexes: Vec<Index>,
+}
+
+impl Schema {
+    pub(crate) fn has_local_index(&self) -> bool {
+        self.indexes.iter().any(|index| index.is_local)
+    }
+
+    /// Every attribute that the table or an index has in its key. Some come more than once.
+    pub(crate) fn key_attributes(&self) -> impl Iterator<Item = &KeyAttribute> {
+        self.key.attributes().chain(self.indexes.iter().flat_map(|index| index.key.attributes()))
+    }
+}

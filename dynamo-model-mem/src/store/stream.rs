@@ -1,0 +1,168 @@
+//! A table's change log, in shards that each cover a range of partitions.
+
+use std::hash::BuildHasher;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use dynamo_model::backend::wire::StreamViewType;
+use dynamo_model::value::Text;
+use imbl::OrdMap;
+
+use super::{Change, KeySchema, Row, Schema, table_arn};
+use crate::clock::Time;
+
+/// How long records, and streams that were turned off, stay readable.
+const RETENTION: Duration = Duration::from_hours(24);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    Client,
+    TimeToLive,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) made: Time,
+    pub(crate) author: Author,
+    pub(crate) old: Option<Row>,
+    pub(crate) new: Option<Row>,
+}
+
+impl Entry {
+    pub(crate) fn is_trimmed(&self, now: Time) -> bool {
+        self.made + RETENTION <= now
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Shard {
+    pub(crate) id: Text,
+    pub(crate) parent: Option<Text>,
+    hashes: RangeInclusive<u64>,
+    pub(crate) first_sequence: u64,
+    /// Set once the shard is closed.
+    pub(crate) last_sequence: Option<u64>,
+    pub(crate) entries: OrdMap<u64, Entry>,
+    /// Records with a lower sequence number have been dropped.
+    dropped_before: u64,
+}
+
+impl Shard {
+    /// The least sequence number that can still be read.
+    pub(crate) fn horizon(&self, now: Time) -> u64 {
+        let trimmed = self.entries.iter().take_while(|(_, entry)| entry.is_trimmed(now)).last();
+        trimmed.map_or(self.dropped_before, |(sequence, _)| sequence + 1)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Stream {
+    /// Makes event ids differ between streams.
+    pub(crate) id: u64,
+    pub(crate) arn: Text,
+    pub(crate) label: Text,
+    pub(crate) table: Text,
+    pub(crate) key: KeySchema,
+    pub(crate) view: StreamViewType,
+    pub(crate) created: Time,
+    pub(crate) closed: Option<Time>,
+    /// Parents come before their children, and ids ascend.
+    pub(crate) shards: Vec<Shard>,
+    pub(crate) next_sequence: u64,
+}
+
+impl Stream {
+    pub(crate) fn arn(table: &str, label: &str) -> Text {
+        format!("{}/stream/{label}", table_arn(table)).into()
+    }
+
+    pub(crate) fn label(created: Time) -> Text {
+        let millisecond = i64::try_from(created.as_millis()).unwrap_or_default();
+        let timestamp = jiff::Timestamp::from_millisecond(millisecond).unwrap_or_default();
+        format!("{timestamp:.3}").trim_end_matches('Z').into()
+    }
+
+    pub(crate) fn new(schema: &Schema, view: StreamViewType, created: Time) -> Self {
+        let label = Self::label(created);
+        let arn = Self::arn(&schema.name, &label);
+        let mut stream = Self {
+            id: foldhash::quality::FixedState::default().hash_one(&arn),
+            arn,
+            label,
+            table: schema.name.clone(),
+            key: schema.key.clone(),
+            view,
+            created,
+            closed: None,
+            shards: Vec::new(),
+            next_sequence: 1,
+        };
+        stream.open_shard(None, 0..=u64::MAX);
+        stream
+    }
+
+    pub(crate) fn is_expired(&self, now: Time) -> bool {
+        self.closed.is_some_and(|closed| closed + RETENTION <= now)
+    }
+
+    fn open_shard(&mut self, parent: Option<Text>, hashes: RangeInclusive<u64>) {
+        self.shards.push(Shard {
+            id: format!("shardId-{:020}-{:08x}", self.created.as_millis(), self.shards.len()).into(),
+            parent,
+            hashes,
+            first_sequence: self.next_sequence,
+            last_sequence: None,
+            entries: OrdMap::new(),
+            dropped_before: self.next_sequence,
+        });
+    }
+
+    /// Closes the open shards, and returns the id and the partitions of each.
+    fn close_shards(&mut self) -> Vec<(Text, RangeInclusive<u64>)> {
+        let last = self.next_sequence;
+        self.next_sequence += 1;
+        let open = self.shards.iter_mut().filter(|shard| shard.last_sequence.is_none());
+        let close = |shard: &mut Shard| {
+            shard.last_sequence = Some(last);
+            (shard.id.clone(), shard.hashes.clone())
+        };
+        open.map(close).collect()
+    }
+
+    pub(crate) fn close(&mut self, now: Time) {
+        self.close_shards();
+        self.closed = Some(now);
+    }
+
+    /// Gives each open shard two children, or one once the stream is as wide as a test could need.
+    pub(crate) fn split(&mut self) {
+        const MOST_OPEN_SHARDS: usize = 256;
+        let parents = self.close_shards();
+        let widen = parents.len() < MOST_OPEN_SHARDS;
+        for (parent, hashes) in parents {
+            let (start, end) = hashes.into_inner();
+            let middle = if widen { start.midpoint(end) } else { end };
+            self.open_shard(Some(parent.clone()), start..=middle);
+            if widen {
+                self.open_shard(Some(parent), middle + 1..=end);
+            }
+        }
+    }
+
+    /// A write that changes nothing leaves no record.
+    pub(super) fn record(&mut self, change: &Change, author: Author, now: Time) {
+        if change.old.as_ref().map(|row| &row.item) == change.new.as_ref().map(|row| &row.item) {
+            return;
+        }
+        let hash = change.position.partition.hash;
+        let Some(shard) = self.shards.iter_mut().rfind(|shard| shard.hashes.contains(&hash)) else { return };
+        while let Some(&(oldest, _)) = shard.entries.get_min().filter(|(_, entry)| entry.is_trimmed(now)) {
+            shard.entries.remove(&oldest);
+            shard.dropped_before = oldest + 1;
+        }
+        shard
+            .entries
+            .insert(self.next_sequence, Entry { made: now, author, old: change.old.clone(), new: change.new.clone() });
+        self.next_sequence += 1;
+    }
+}

@@ -1,0 +1,143 @@
+//! One table: its definition, its data, and the copy of that data which lagging reads see.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dynamo_model::backend::wire::{BillingMode, ProvisionedThroughputDescription, SseSpecification, TableClass};
+use dynamo_model::value::{Item, Text};
+
+use super::{Author, Change, Data, Index, PartitionId, Row, Rows, Schema, Stream};
+use crate::Lag;
+use crate::clock::{Clock, Time};
+
+/// DynamoDB ignores an expiry time this far back, taking it for a mistake.
+const OLDEST_EXPIRY: Duration = Duration::from_hours(5 * 365 * 24);
+
+/// What DescribeTable and its kin report, and calls on items mostly ignore.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub(crate) id: Text,
+    pub(crate) created: Time,
+    pub(crate) billing: BillingMode,
+    pub(crate) on_demand_since: Option<Time>,
+    pub(crate) throughput: ProvisionedThroughputDescription,
+    pub(crate) class: Option<TableClass>,
+    pub(crate) encryption: Option<SseSpecification>,
+    pub(crate) deletion_protection: bool,
+    pub(crate) tags: BTreeMap<Text, Text>,
+    pub(crate) ttl_attribute: Option<Text>,
+    pub(crate) latest_stream_label: Option<Text>,
+    /// When a creation or an update that takes time will end.
+    pub(crate) creating_until: Option<Time>,
+    pub(crate) updating_until: Option<Time>,
+}
+
+/// The data as it was, and the changes on their way to it with the time that each was made.
+#[derive(Clone)]
+struct Replica {
+    data: Data,
+    pending: imbl::Vector<(Time, Change)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Table {
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) data: Data,
+    pub(crate) stream: Option<Stream>,
+    replica: Option<Box<Replica>>,
+}
+
+impl Table {
+    pub(crate) fn new(schema: Schema, settings: Settings) -> Self {
+        let data = Data { rows: Rows::default(), indexes: vec![Rows::default(); schema.indexes.len()] };
+        Self { schema: Arc::new(schema), settings: Arc::new(settings), data, stream: None, replica: None }
+    }
+
+    pub(crate) fn settings_mut(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+
+    #[inline]
+    pub(crate) fn is_creating(&self, clock: &Clock) -> bool {
+        self.settings.creating_until.is_some_and(|end| clock.now() < end)
+    }
+
+    /// Every item, in scan order.
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+        self.data.rows.scan(PartitionId::default(), Default::default()).map(|(_, _, row)| &row.item)
+    }
+
+    /// The data that a read sees.
+    #[inline]
+    pub(crate) fn view(&self, lags: bool) -> &Data {
+        self.replica.as_ref().filter(|_| lags).map_or(&self.data, |replica| &replica.data)
+    }
+
+    pub(crate) fn commit(&mut self, change: Change, author: Author, lag: Lag, clock: &Clock) {
+        if let Some(stream) = &mut self.stream {
+            stream.record(&change, author, clock.now());
+        }
+        if lag.delays_reads() {
+            let fresh = || Box::new(Replica { data: self.data.clone(), pending: imbl::Vector::new() });
+            self.replica.get_or_insert_with(fresh).pending.push_back((clock.now(), change.clone()));
+        }
+        self.data.apply(&self.schema, change);
+    }
+
+    /// Whether lagging reads have yet to see a change made at or before `cutoff`.
+    pub(crate) fn is_behind(&self, cutoff: Time) -> bool {
+        self.replica.as_ref().and_then(|replica| replica.pending.front()).is_some_and(|(made, _)| *made <= cutoff)
+    }
+
+    /// Lets lagging reads see every change made at or before `cutoff`.
+    pub(crate) fn catch_up(&mut self, cutoff: Time) {
+        self.replica.take_if(|replica| replica.pending.back().is_none_or(|(made, _)| *made <= cutoff));
+        while self.is_behind(cutoff)
+            && let Some(replica) = &mut self.replica
+            && let Some((_, change)) = replica.pending.pop_front()
+        {
+            replica.data.apply(&self.schema, change);
+        }
+    }
+
+    pub(crate) fn add_index(&mut self, index: Index) {
+        self.replica = None;
+        self.data.backfill(&index);
+        Arc::make_mut(&mut self.schema).indexes.push(index);
+    }
+
+    pub(crate) fn remove_index(&mut self, name: &str) {
+        if let Some(at) = self.schema.indexes.iter().position(|index| index.name == name) {
+            self.replica = None;
+            self.data.indexes.remove(at);
+            Arc::make_mut(&mut self.schema).indexes.remove(at);
+        }
+    }
+
+    /// The size of one item collection: the items under a partition key, and their entries in local indexes.
+    pub(crate) fn collection_bytes(&self, partition: &PartitionId) -> u64 {
+        let local = self.schema.indexes.iter().zip(&self.data.indexes).filter(|(index, _)| index.is_local);
+        local.map(|(_, rows)| rows).chain([&self.data.rows]).map(|rows| rows.partition_bytes(partition)).sum()
+    }
+
+    /// Deletes the items that expired more than `linger` ago, and returns how many there were.
+    pub(crate) fn sweep(&mut self, linger: Duration, lag: Lag, clock: &Clock) -> usize {
+        let Some(attribute) = &self.settings.ttl_attribute else { return 0 };
+        let now = clock.now();
+        let due = now.saturating_sub(OLDEST_EXPIRY).as_secs_f64()..now.saturating_sub(linger).as_secs_f64();
+        let is_due = |row: &Row| {
+            let expiry = row.item.get(attribute).and_then(|value| value.as_number()?.as_str().parse().ok());
+            expiry.is_some_and(|seconds: f64| due.contains(&seconds))
+        };
+        let expired = self.data.rows.iter().filter(|(_, row)| is_due(row));
+        let changes =
+            Vec::from_iter(expired.map(|(position, row)| Change { position, old: Some(row.clone()), new: None }));
+        let count = changes.len();
+        for change in changes {
+            self.commit(change, Author::TimeToLive, lag, clock);
+        }
+        count
+    }
+}
