@@ -19,10 +19,13 @@ mod error;
 mod expression;
 mod memory;
 mod ops;
+mod protocol;
 mod quotas;
 mod simulation;
 mod store;
 
 pub use memory::Memory;
+#[doc(hidden)]
+pub use protocol::JsonReply;
 pub use quotas::Quotas;
 pub use simulation::{Calls, Diff, Fault, FaultMix, HotKey, ItemDiff, Lag, Meter, Units};

@@ -103,6 +103,19 @@ impl Memory {
         Self::from_parts(state, engine.simulation.lock().fork(), engine.clock.fork(), engine.random.fork())
     }
 
+    /// Runs `change` on a plain copy, with no faults, lag or meters, and keeps the result only if it succeeds.
+    /// Other calls wait meanwhile, so none is lost.
+    pub(crate) fn atomically<T, E>(&self, change: impl FnOnce(&Self) -> Result<T, E>) -> Result<T, E> {
+        let engine = &*self.engine;
+        let mut state = engine.state.write();
+        let copy = Self::from_parts(state.clone(), Simulation::default(), engine.clock.fork(), engine.random.fork());
+        copy.set_lag(crate::Lag::none());
+        let result = change(&copy)?;
+        *state = State { lag: state.lag, ..copy.engine.state.read().clone() };
+        engine.random.next();
+        Ok(result)
+    }
+
     /// Replaces the service limits that tests can lower.
     pub fn set_quotas(&self, quotas: Quotas) {
         self.engine.state.write().quotas = quotas;

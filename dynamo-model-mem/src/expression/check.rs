@@ -20,7 +20,7 @@ pub(crate) trait Check {
 }
 
 /// A scalar as DynamoDB's messages show it: `{N:5}`.
-fn typed(value: &Value) -> String {
+pub(crate) fn typed(value: &Value) -> String {
     match value {
         Value::S(text) => format!("{{S:{text}}}"),
         other => format!("{{{}:{}}}", other.type_name(), format!("{other:?}").trim_start_matches("base64:")),

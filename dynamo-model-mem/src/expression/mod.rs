@@ -16,4 +16,5 @@ pub(crate) mod tree;
 mod update;
 
 pub(crate) use bind::{Binder, Bound, Scope};
+pub(crate) use check::typed;
 pub(crate) use path::Projector;

@@ -34,14 +34,6 @@ impl Violations {
         }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(crate) fn extend(&mut self, other: Self) {
-        self.0.extend(other.0);
-    }
-
     #[cold]
     fn push(&mut self, value: &str, at: impl Display, rule: impl Display) {
         if self.0.len() < MOST_REPORTED {

@@ -1,9 +1,10 @@
 //! DescribeTable and ListTables.
 
 use dynamo_model::backend::wire::{
-    AttributeDefinition, BillingMode, BillingModeSummary, DescribeTable, DescribeTableOutput, IndexStatus, ListTables,
-    ListTablesOutput, SecondaryIndexDescription, SseDescription, SseSpecification, StreamSpecification,
-    TableClassSummary, TableDescription, TableStatus,
+    AttributeDefinition, BillingMode, BillingModeSummary, CreateTable, DescribeTable, DescribeTableOutput, IndexStatus,
+    ListTables, ListTablesOutput, ProvisionedThroughput, ProvisionedThroughputDescription, SecondaryIndex,
+    SecondaryIndexDescription, SseDescription, SseSpecification, StreamSpecification, TableClassSummary,
+    TableDescription, TableStatus,
 };
 
 use super::create_table::in_use;
@@ -103,6 +104,35 @@ impl Table {
     pub(crate) fn stream_specification(&self) -> Option<StreamSpecification> {
         let view = self.stream.as_ref()?.view;
         Some(StreamSpecification::default().stream_enabled(true).stream_view_type(view))
+    }
+
+    /// The request that would create this table as it is now, without its items and its TTL setting.
+    pub(crate) fn definition(&self) -> CreateTable {
+        let (schema, settings) = (&*self.schema, &*self.settings);
+        let throughput = |units: &ProvisionedThroughputDescription| {
+            let read = ProvisionedThroughput::default().read_capacity_units(units.read_capacity_units);
+            self.is_provisioned().then(|| read.write_capacity_units(units.write_capacity_units))
+        };
+        let mut table = CreateTable::default()
+            .table_name(&schema.name)
+            .attribute_definitions(schema.attribute_definitions())
+            .key_schema(schema.key.elements())
+            .billing_mode(settings.billing);
+        for index in &schema.indexes {
+            let named = SecondaryIndex::default().index_name(&index.name);
+            let mut definition = named.key_schema(index.key.elements()).projection(index.projection.clone());
+            definition.provisioned_throughput = throughput(&index.throughput).filter(|_| !index.is_local);
+            let list =
+                if index.is_local { &mut table.local_secondary_indexes } else { &mut table.global_secondary_indexes };
+            list.get_or_insert_default().push(definition);
+        }
+        table.provisioned_throughput = throughput(&settings.throughput);
+        table.stream_specification = self.stream_specification();
+        table.sse_specification = settings.encryption.clone();
+        table.tags = Some(self.tags()).filter(|tags| !tags.is_empty());
+        table.table_class = settings.class;
+        table.deletion_protection_enabled = settings.deletion_protection.then_some(true);
+        table
     }
 
     pub(super) fn is_provisioned(&self) -> bool {

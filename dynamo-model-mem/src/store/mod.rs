@@ -22,7 +22,7 @@ pub(crate) use schema::{Index, KeyAttribute, KeyFlaw, KeySchema, Schema, is_empt
 pub(crate) use stream::{Author, Entry, Shard, Stream};
 pub(crate) use table::{Settings, Table};
 pub(crate) use tokens::Tokens;
-pub(crate) use value::{check_item, check_value};
+pub(crate) use value::{check_item, check_name, check_value};
 
 use crate::error::{Result, named_not_found, not_found};
 use crate::{Lag, Quotas};

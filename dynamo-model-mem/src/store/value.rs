@@ -10,14 +10,21 @@ pub(crate) fn check_item(item: &Item) -> Result<usize> {
     check_map(item, 1)
 }
 
+#[inline]
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    match name.len() {
+        0 => Err(invalid_parameter("Empty attribute name")),
+        1..=ATTRIBUTE_NAME_BYTES => Ok(()),
+        _ => Err(invalid_parameter("Attribute name is too large, must be less than 65536 bytes")),
+    }
+}
+
 fn check_map(map: &Item, level: usize) -> Result<usize> {
     let mut size = 0;
     for (name, value) in map.iter() {
-        if name.is_empty() && level == 1 {
-            return Err(invalid_parameter("Empty attribute name"));
-        }
-        if name.len() > ATTRIBUTE_NAME_BYTES {
-            return Err(invalid_parameter("Attribute name is too large, must be less than 65536 bytes"));
+        // A key inside a map may be empty.
+        if level == 1 || !name.is_empty() {
+            check_name(name)?;
         }
         size += name.len() + check_value(value, level)?;
     }

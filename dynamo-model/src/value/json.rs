@@ -9,6 +9,8 @@ use super::{Item, Set, Text, Value};
 use crate::limits::NESTING_LEVELS;
 
 const INVALID: &str = "One or more parameter values were invalid";
+const TOO_DEEP: &str =
+    "Nesting Levels have exceeded supported limits: Attributes in the item have nested levels beyond supported limit";
 const ONE_TYPE: &str = "must contain exactly one of the supported datatypes";
 
 impl Serialize for Value {
@@ -60,7 +62,7 @@ impl<'de> DeserializeSeed<'de> for ValueAt {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         if self.0 > NESTING_LEVELS {
-            return Err(de::Error::custom("Nesting Levels have exceeded supported limits"));
+            return Err(de::Error::custom(TOO_DEEP));
         }
         deserializer.deserialize_map(self)
     }
@@ -86,9 +88,9 @@ impl<'de> Visitor<'de> for ValueAt {
                     let rule = "Null attribute value types must have the value of true";
                     return Err(de::Error::custom(format_args!("{INVALID}: {rule}")));
                 }
-                "SS" => Value::Ss(distinct(map.next_value()?)?),
-                "NS" => Value::Ns(distinct(map.next_value()?)?),
-                "BS" => Value::Bs(distinct(map.next_value()?)?),
+                "SS" => Value::Ss(distinct(map.next_value()?, |texts| format!("[{:.1024}] ", texts.join(", ")))?),
+                "NS" => Value::Ns(distinct(map.next_value()?, |_| String::new())?),
+                "BS" => Value::Bs(distinct(map.next_value()?, |_| String::new())?),
                 "L" => Value::L(map.next_value_seed(ListAt(self.0 + 1))?),
                 "M" => Value::M(map.next_value_seed(ItemAt(self.0 + 1))?),
                 _ => {
@@ -105,13 +107,13 @@ impl<'de> Visitor<'de> for ValueAt {
     }
 }
 
-fn distinct<T: Ord, E: de::Error>(members: Vec<T>) -> Result<Set<T>, E> {
-    let count = members.len();
-    let set = Set::from_iter(members);
-    if set.len() == count {
+/// `quote` words the members for the error, as DynamoDB does for their type.
+fn distinct<T: Ord + Clone, E: de::Error>(members: Vec<T>, quote: fn(&[T]) -> String) -> Result<Set<T>, E> {
+    let set: Set<T> = members.iter().cloned().collect();
+    if set.len() == members.len() {
         Ok(set)
     } else {
-        Err(E::custom(format_args!("{INVALID}: Input collection contains duplicates")))
+        Err(E::custom(format_args!("{INVALID}: Input collection {}contains duplicates.", quote(&members))))
     }
 }
 

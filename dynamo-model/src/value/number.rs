@@ -211,6 +211,10 @@ impl Serialize for Number {
 
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Text::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        let text = Text::deserialize(deserializer)?;
+        text.parse().map_err(|error| match error {
+            NumberError::Syntax => de::Error::custom(format_args!("{error}: {text:.256}")),
+            _ => de::Error::custom(error),
+        })
     }
 }

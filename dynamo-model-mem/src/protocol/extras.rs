@@ -1,0 +1,60 @@
+//! Operations that other clients send, and the mapper does not.
+
+use dynamo_model::backend::wire::Tag;
+use dynamo_model::value::Text;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{JsonReply, decode};
+use crate::error::{Result, unsupported};
+use crate::memory::Engine;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Members {
+    table_name: Text,
+    resource_arn: Text,
+    tags: Vec<Tag>,
+    tag_keys: Vec<Text>,
+}
+
+pub(super) fn answer(engine: &Engine, operation: &str, body: &[u8]) -> Result<JsonReply> {
+    let members = || decode::<Members>(body);
+    let reply = match operation {
+        "TagResource" | "UntagResource" => {
+            let Members { resource_arn, tags, tag_keys, .. } = members()?;
+            match operation {
+                "TagResource" => engine.change_tags(&resource_arn, &tags, &[]),
+                _ => engine.change_tags(&resource_arn, &[], &tag_keys),
+            }?;
+            return Ok(JsonReply { body: Vec::new(), ..JsonReply::new(200, &()) });
+        }
+        "ListTagsOfResource" => json!({ "Tags": engine.list_tags(&members()?.resource_arn)? }),
+        "DescribeLimits" => json!({
+            "AccountMaxReadCapacityUnits": 80_000,
+            "AccountMaxWriteCapacityUnits": 80_000,
+            "TableMaxReadCapacityUnits": 40_000,
+            "TableMaxWriteCapacityUnits": 40_000,
+        }),
+        // Tools that read a table's settings ask for this one too. There are no backups, so it is always off.
+        "DescribeContinuousBackups" => {
+            let name = members()?.table_name;
+            if engine.state.read().described(&name).is_err() {
+                let kind = "com.amazonaws.dynamodb.v20120810#TableNotFoundException";
+                return Ok(JsonReply::new(
+                    400,
+                    &json!({ "__type": kind, "message": format!("Table not found: {name}") }),
+                ));
+            }
+            json!({ "ContinuousBackupsDescription": {
+                "ContinuousBackupsStatus": "DISABLED",
+                "PointInTimeRecoveryDescription": { "PointInTimeRecoveryStatus": "DISABLED" },
+            }})
+        }
+        "ExecuteStatement" | "BatchExecuteStatement" | "ExecuteTransaction" => {
+            return Err(unsupported(&format!("PartiQL ({operation})")));
+        }
+        _ => return Err(unsupported(&format!("The operation {operation:.128}"))),
+    };
+    Ok(JsonReply::new(200, &reply))
+}
