@@ -17,15 +17,23 @@ mod backend;
 mod clock;
 mod error;
 mod expression;
+mod files;
 mod memory;
 mod ops;
 mod protocol;
 mod quotas;
+#[cfg(feature = "sdk")]
+mod sdk;
+#[cfg(feature = "server")]
+mod server;
 mod simulation;
 mod store;
 
+pub use files::FileError;
 pub use memory::Memory;
 #[doc(hidden)]
 pub use protocol::JsonReply;
 pub use quotas::Quotas;
+#[cfg(feature = "server")]
+pub use server::Server;
 pub use simulation::{Calls, Diff, Fault, FaultMix, HotKey, ItemDiff, Lag, Meter, Units};

@@ -38,13 +38,13 @@ impl Entry {
 pub(crate) struct Shard {
     pub(crate) id: Text,
     pub(crate) parent: Option<Text>,
-    hashes: RangeInclusive<u64>,
+    pub(crate) hashes: RangeInclusive<u64>,
     pub(crate) first_sequence: u64,
     /// Set once the shard is closed.
     pub(crate) last_sequence: Option<u64>,
     pub(crate) entries: OrdMap<u64, Entry>,
     /// Records with a lower sequence number have been dropped.
-    dropped_before: u64,
+    pub(crate) dropped_before: u64,
 }
 
 impl Shard {

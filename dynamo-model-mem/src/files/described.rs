@@ -1,0 +1,55 @@
+//! From a table's description back to the request that creates it.
+
+use dynamo_model::backend::wire::{
+    BillingMode, CreateTable, ProvisionedThroughput, ProvisionedThroughputDescription, SecondaryIndex,
+    SecondaryIndexDescription, SseSpecification, TableDescription,
+};
+
+/// On demand, a table and its indexes are described with no units.
+fn throughput(described: Option<ProvisionedThroughputDescription>) -> Option<ProvisionedThroughput> {
+    let units = described.filter(|units| units.read_capacity_units > 0)?;
+    let throughput = ProvisionedThroughput::default().read_capacity_units(units.read_capacity_units);
+    Some(throughput.write_capacity_units(units.write_capacity_units))
+}
+
+fn indexes(described: Option<Vec<SecondaryIndexDescription>>) -> Option<Vec<SecondaryIndex>> {
+    let index = |described: SecondaryIndexDescription| {
+        let mut index = SecondaryIndex::default().index_name(described.index_name).key_schema(described.key_schema);
+        index.provisioned_throughput = throughput(described.provisioned_throughput);
+        index.projection(described.projection)
+    };
+    Some(Vec::from_iter(described?.into_iter().map(index))).filter(|indexes| !indexes.is_empty())
+}
+
+pub(super) fn definition(described: TableDescription) -> CreateTable {
+    let mut table = CreateTable::default()
+        .table_name(described.table_name)
+        .attribute_definitions(described.attribute_definitions)
+        .key_schema(described.key_schema)
+        .deletion_protection_enabled(described.deletion_protection_enabled);
+    table.provisioned_throughput = throughput(described.provisioned_throughput);
+    table.local_secondary_indexes = indexes(described.local_secondary_indexes);
+    table.global_secondary_indexes = indexes(described.global_secondary_indexes);
+    table.stream_specification = described.stream_specification.filter(|stream| stream.stream_enabled);
+    table.table_class = described.table_class_summary.map(|summary| summary.table_class);
+    table.sse_specification = described.sse_description.map(|described| {
+        let mut encryption = SseSpecification::default().enabled(true);
+        (encryption.sse_type, encryption.kms_master_key_id) = (described.sse_type, described.kms_master_key_arn);
+        encryption
+    });
+    let billing =
+        if table.provisioned_throughput.is_some() { BillingMode::Provisioned } else { BillingMode::PayPerRequest };
+    table.billing_mode(billing)
+}
+
+/// The AWS CLI prints times as text where the protocol has numbers. A definition needs none of them.
+pub(super) fn drop_times(description: &mut serde_json::Value) {
+    match description {
+        serde_json::Value::Object(members) => {
+            members.retain(|name, _| !name.ends_with("DateTime"));
+            members.values_mut().for_each(drop_times);
+        }
+        serde_json::Value::Array(elements) => elements.iter_mut().for_each(drop_times),
+        _ => {}
+    }
+}

@@ -1,0 +1,109 @@
+//! One HTTP request and its response.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use bytes::Bytes;
+use dynamo_model::limits::REQUEST_BYTES;
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body, Incoming};
+use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
+use hyper::{Method, Request, StatusCode};
+
+use crate::Memory;
+
+type Response = hyper::Response<Full<Bytes>>;
+
+const TARGET: HeaderName = HeaderName::from_static("x-amz-target");
+const CHECKSUM: HeaderName = HeaderName::from_static("x-amz-crc32");
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-amzn-requestid");
+
+const JSON: HeaderValue = HeaderValue::from_static("application/x-amz-json-1.0");
+const TEXT: HeaderValue = HeaderValue::from_static("text/plain");
+
+/// How long the rest of a refused body is read and thrown away.
+const DRAIN_TIME: Duration = Duration::from_secs(10);
+
+/// An error means that the body broke off, and closes the connection.
+pub(super) async fn answer(memory: &Memory, request: Request<Incoming>) -> hyper::Result<Response> {
+    let (head, body) = request.into_parts();
+    let mut response = match (&head.method, head.uri.path()) {
+        (&Method::POST, _) => match read(body).await? {
+            Some(body) => call(memory, &head.headers, &body).await,
+            None => too_large(),
+        },
+        (&Method::OPTIONS, _) => respond(StatusCode::OK, TEXT, Bytes::new()),
+        (&Method::GET | &Method::HEAD, "/") => {
+            respond(StatusCode::OK, TEXT, format!("healthy: {}\n", text(&head.headers, &header::HOST)).into())
+        }
+        _ => respond(StatusCode::NOT_FOUND, TEXT, "Page Not Found: DynamoDB's calls are POST requests\n".into()),
+    };
+    if head.headers.contains_key(header::ORIGIN) {
+        allow_origin(&head.method, &head.headers, response.headers_mut());
+    }
+    Ok(response)
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> &'a str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+/// The whole body, or `None` as soon as it is known to be over the limit.
+async fn read(mut body: Incoming) -> hyper::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while (bytes.len() as u64).saturating_add(body.size_hint().lower()) <= REQUEST_BYTES as u64 {
+        let Some(frame) = body.frame().await else { return Ok(Some(bytes)) };
+        if let Some(data) = frame?.data_ref() {
+            bytes.extend_from_slice(data);
+        }
+    }
+    // Most clients finish writing before they read. Closing on them now would show a broken pipe, not our answer.
+    tokio::spawn(tokio::time::timeout(DRAIN_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
+    Ok(None)
+}
+
+async fn call(memory: &Memory, headers: &HeaderMap, body: &[u8]) -> Response {
+    let reply = memory.handle_json(text(headers, &TARGET), body);
+    if !reply.latency.is_zero() {
+        tokio::time::sleep(reply.latency).await;
+    }
+    respond(StatusCode::from_u16(reply.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), JSON, reply.body.into())
+}
+
+fn too_large() -> Response {
+    let message = format!("Request size exceeded {REQUEST_BYTES} bytes");
+    let body = serde_json::json!({"__type": "com.amazon.coral.validate#ValidationException", "message": message});
+    respond(StatusCode::PAYLOAD_TOO_LARGE, JSON, body.to_string().into())
+}
+
+fn respond(status: StatusCode, content_type: HeaderValue, body: Bytes) -> Response {
+    static REQUESTS: AtomicU64 = AtomicU64::new(1);
+
+    let checksum = crc32fast::hash(&body);
+    let mut response = Response::new(Full::new(body));
+    *response.status_mut() = status;
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, content_type);
+    headers.insert(CHECKSUM, checksum.into());
+    headers.insert(REQUEST_ID, REQUESTS.fetch_add(1, Ordering::Relaxed).into());
+    response
+}
+
+/// Like DynamoDB, lets scripts of any origin make any request.
+fn allow_origin(method: &Method, request: &HeaderMap, response: &mut HeaderMap) {
+    let exposed = "x-amzn-RequestId,x-amz-crc32,x-amzn-ErrorType,x-amzn-ErrorMessage,Date";
+    response.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    response.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(exposed));
+    if method != Method::OPTIONS {
+        return;
+    }
+    response.insert(header::ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("7200"));
+    for (asked, allowed) in [
+        (header::ACCESS_CONTROL_REQUEST_METHOD, header::ACCESS_CONTROL_ALLOW_METHODS),
+        (header::ACCESS_CONTROL_REQUEST_HEADERS, header::ACCESS_CONTROL_ALLOW_HEADERS),
+    ] {
+        if let Some(value) = request.get(asked) {
+            response.insert(allowed, value.clone());
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The engine's own format. `version-1.jsonl` pins it: that file must load for good, and is never edited.
+
+use std::time::{Duration, SystemTime};
+
+use dynamo_model::Item;
+use dynamo_model::backend::wire::{
+    CreateTable, DeleteItem, DeleteTable, DescribeTable, DescribeTimeToLive, PutItem, Scan, UpdateTable,
+    UpdateTimeToLive,
+};
+use dynamo_model_mem::Memory;
+use serde_json::{Value as Json, json};
+
+use crate::{Folder, item, send, shop, streams};
+
+const GOLDEN: &str = include_str!("version-1.jsonl");
+
+fn at_noon() -> Memory {
+    let memory = Memory::new();
+    memory.set_time(SystemTime::UNIX_EPOCH + Duration::from_secs(1_704_110_400));
+    memory
+}
+
+/// Has one of everything that a file can hold.
+fn sample() -> Memory {
+    let memory = at_noon();
+    let put = |table, item: Item| send::<PutItem>(&memory, json!({"TableName": table, "Item": item}));
+    send::<CreateTable>(&memory, shop());
+    let ttl = json!({"Enabled": true, "AttributeName": "expiresAt"});
+    send::<UpdateTimeToLive>(&memory, json!({"TableName": "Shop", "TimeToLiveSpecification": ttl}));
+    let every_type = json!({
+        "pk": {"S": "é\n"}, "sk": {"N": "-0.5"}, "email": {"S": "a@example.com"}, "b": {"B": "AP8="},
+        "ns": {"NS": ["10", "9"]}, "m": {"M": {"z": {"L": [{"NULL": true}, {"BOOL": true}]}, "a": {"SS": ["x"]}}},
+        "bs": {"BS": ["AQ=="]},
+    });
+    put("Shop", serde_json::from_value(every_type).unwrap());
+    put("Shop", item("gone", 1));
+    send::<DeleteItem>(&memory, json!({"TableName": "Shop", "Key": item("gone", 1)}));
+
+    // An item that is older than an index, and does not fit its key.
+    put("Shop", item("a", 10).with("rank", "first"));
+    let by_rank = json!({
+        "IndexName": "ByRank", "KeySchema": [{"AttributeName": "rank", "KeyType": "HASH"}],
+        "Projection": {"ProjectionType": "INCLUDE", "NonKeyAttributes": ["b"]},
+    });
+    let rank = json!([{"AttributeName": "rank", "AttributeType": "N"}]);
+    let update = json!({"TableName": "Shop", "AttributeDefinitions": rank, "GlobalSecondaryIndexUpdates": [{"Create": by_rank}]});
+    send::<UpdateTable>(&memory, update);
+    put("Shop", item("a", 9).with("rank", 2));
+
+    let mut other = shop();
+    other["TableName"] = json!("Deleted");
+    send::<CreateTable>(&memory, other.clone());
+    put("Deleted", item("a", 1));
+    send::<DeleteTable>(&memory, json!({"TableName": "Deleted"}));
+
+    let mut local = other["GlobalSecondaryIndexes"].take();
+    local[0]["KeySchema"] = json!([other["KeySchema"][0], {"AttributeName": "email", "KeyType": "RANGE"}]);
+    send::<CreateTable>(
+        &memory,
+        json!({
+            "TableName": "Archive", "AttributeDefinitions": other["AttributeDefinitions"], "KeySchema": other["KeySchema"],
+            "LocalSecondaryIndexes": local, "ProvisionedThroughput": {"ReadCapacityUnits": 1, "WriteCapacityUnits": 2},
+            "TableClass": "STANDARD_INFREQUENT_ACCESS", "SSESpecification": {"Enabled": true},
+            "DeletionProtectionEnabled": true, "Tags": [{"Key": "team", "Value": "shop"}],
+        }),
+    );
+    memory
+}
+
+/// What a client can see.
+fn observe(memory: &Memory) -> Json {
+    let tables = ["Archive", "Shop"].map(|name| {
+        let table = json!({"TableName": name});
+        json!([
+            send::<DescribeTable>(memory, table.clone()),
+            send::<DescribeTimeToLive>(memory, table),
+            memory.items(name).unwrap()
+        ])
+    });
+    json!([tables, send::<Scan>(memory, json!({"TableName": "Shop", "IndexName": "ByRank"})), streams(memory)])
+}
+
+fn saved(memory: &Memory) -> String {
+    let folder = Folder::new();
+    memory.save(folder.path("saved")).unwrap();
+    std::fs::read_to_string(folder.path("saved")).unwrap()
+}
+
+fn loaded(text: &str) -> Memory {
+    let memory = at_noon();
+    memory.load_tables(Folder::new().file("saved", text)).unwrap();
+    memory
+}
+
+#[test]
+fn a_client_cannot_tell_a_loaded_engine_from_the_one_saved() {
+    let original = sample();
+    let copy = loaded(&saved(&original));
+    assert_eq!(observe(&copy), observe(&original));
+    for memory in [&original, &copy] {
+        send::<PutItem>(memory, json!({"TableName": "Shop", "Item": item("later", 1)}));
+    }
+    assert_eq!(observe(&copy), observe(&original));
+}
+
+#[test]
+fn version_1_loads_and_is_written_back_unchanged() {
+    let memory = loaded(GOLDEN);
+    assert_eq!(memory.items("Shop").unwrap(), sample().items("Shop").unwrap());
+    assert_eq!(saved(&memory), GOLDEN.replace("\r\n", "\n"));
+}
+
+#[test]
+fn a_file_cut_short_or_from_the_future_is_refused() {
+    let folder = Folder::new();
+    let refused = |text: &str| {
+        let memory = Memory::new();
+        let error = memory.load_tables(folder.file("saved", text)).unwrap_err();
+        assert!(memory.items("Archive").is_err());
+        error.to_string()
+    };
+    for (end, _) in GOLDEN.trim_end().match_indices('\n') {
+        assert!(refused(&GOLDEN[..end]).contains("cut short"));
+        assert!(refused(&GOLDEN[..end - 5]).contains("invalid JSON"));
+    }
+    assert!(refused(&GOLDEN.repeat(2)).contains("after the end mark"));
+    assert!(refused(&GOLDEN.replace(r#""Version":1"#, r#""Version":2"#)).contains("version 2"));
+    assert!(refused(&GOLDEN.replace(r#"{"N":"2"}"#, r#"{"N":"two"}"#)).contains("attribute `rank`"));
+}
+
+#[test]
+fn saving_replaces_a_file_and_leaves_nothing_else() {
+    let folder = Folder::new();
+    let path = folder.file("saved", "old");
+    sample().save(&path).unwrap();
+    assert_eq!(Memory::load(&path).unwrap().items("Shop").unwrap().len(), 3);
+    assert!(sample().save(folder.path("")).unwrap_err().to_string().contains("not a regular file"));
+    assert_eq!(sample().save(folder.path("no/such")).unwrap_err().io_kind(), Some(std::io::ErrorKind::NotFound));
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 1);
+}

@@ -1,0 +1,6 @@
+//! The server, through plain sockets.
+
+mod bad_input;
+mod client;
+mod program;
+mod protocol;

@@ -1,0 +1,63 @@
+//! The `dynamo-model-mem` program.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::json;
+
+use crate::client::Connection;
+
+fn program(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dynamo-model-mem"));
+    command.args(["--port", "0"]).args(arguments);
+    command
+}
+
+/// Ends the program even if a test fails.
+struct Running(Child);
+
+impl Running {
+    fn start(arguments: &[&str]) -> (Self, Connection) {
+        let mut running = Self(program(arguments).stdout(Stdio::piped()).spawn().unwrap());
+        let line = BufReader::new(running.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let port: u16 = line.strip_prefix("Listening on http://127.0.0.1:").unwrap().parse().unwrap();
+        (running, Connection::open(([127, 0, 0, 1], port).into()))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn it_saves_on_either_signal_and_loads_that_again() {
+    for signal in ["INT", "TERM"] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("state.jsonl");
+        let arguments = ["--load", file.to_str().unwrap(), "--save", file.to_str().unwrap()];
+
+        let (mut first, mut connection) = Running::start(&arguments);
+        connection.create_table();
+        connection.call("PutItem", json!({"TableName": "Things", "Item": {"pk": {"S": signal}}}));
+        Command::new("sh").args(["-c", &format!("kill -{signal} {}", first.0.id())]).status().unwrap();
+        assert!(first.0.wait().unwrap().success());
+
+        let (_second, mut connection) = Running::start(&arguments);
+        assert_eq!(connection.items(), json!([{"pk": {"S": signal}}]));
+    }
+}
+
+#[test]
+fn a_mistyped_path_stops_it_at_the_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("missing/state.jsonl");
+    for option in ["--load", "--save"] {
+        let output = program(&[option, path.to_str().unwrap()]).output().unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
+        assert!(String::from_utf8(output.stderr).unwrap().contains("state.jsonl"));
+    }
+}
