@@ -4,3 +4,4 @@ mod canned;
 mod conversions;
 mod failures;
 mod mapping;
+mod round_trip;
