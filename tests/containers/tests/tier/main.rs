@@ -1,0 +1,3 @@
+//! The real SDK, over HTTP, against a server that we did not write.
+
+mod suites;

@@ -1,0 +1,30 @@
+//! The workspace's own suites, pointed at the container.
+
+use std::process::Command;
+
+use dynamo_model_containers::Moto;
+
+async fn run(arguments: &[&str]) {
+    let moto = Moto::start().await.unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+        .args(["test", "--workspace"])
+        .args(arguments)
+        .env("DYNAMO_MODEL_TEST_ENDPOINT", &moto.endpoint)
+        .env("DYNAMO_MODEL_TEST_SERVER", "moto")
+        .envs([("AWS_ACCESS_KEY_ID", "test"), ("AWS_SECRET_ACCESS_KEY", "test"), ("AWS_REGION", "us-east-1")])
+        .env("AWS_EC2_METADATA_DISABLED", "true");
+    // Cargo describes this package in variables that some build scripts watch. Passing them on would rebuild the SDK.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            cargo.env_remove(name);
+        }
+    }
+    assert!(cargo.status().unwrap().success(), "{arguments:?} failed against moto");
+}
+
+#[tokio::test]
+async fn the_backends_round_trips() {
+    run(&["--test", "aws", "round_trip"]).await;
+}
