@@ -1,0 +1,17 @@
+# Sourced by every step: moves to the checkout's root, and keeps the checks away from AWS.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+tools=$PWD/target/ci
+
+unset AWS_PROFILE AWS_SESSION_TOKEN
+export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1
+export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_EC2_METADATA_DISABLED=true
+export PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
+
+# Installs Python packages into one shared environment, and puts its programs on the PATH.
+python_packages() {
+  [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install --quiet "$@"
+  PATH=$tools/python/bin:$PATH
+}
