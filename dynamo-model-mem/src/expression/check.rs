@@ -71,6 +71,10 @@ impl Scope<'_> {
                 require_all(ORDERED)?;
                 self.constant(low).zip(self.constant(high)).map_or(Ok(()), |(low, high)| check_bounds(low, high))
             }
+            Test::HasType(_, Operand::Path(_)) => Err(format!(
+                "{WRONG_TYPE}; operator or function: attribute_type, operand type: {{{}}}",
+                TYPE_NAMES.join(",")
+            )),
             Test::HasType(_, type_name) => {
                 self.require(test.operator(), type_name, &["S"])?;
                 match self.constant(type_name).and_then(Value::as_str) {

@@ -258,7 +258,12 @@ impl<'a> Parser<'a> {
                 let [inner] = self.exactly(function, arguments);
                 return Operand::Size(Box::new(inner));
             }
-            ("list_append", Dialect::Update) => return Operand::ListAppend(self.exactly(function, arguments).into()),
+            ("list_append", Dialect::Update) => {
+                if arguments.iter().any(|argument| matches!(argument, Operand::ListAppend(_))) {
+                    self.note_misused(function);
+                }
+                return Operand::ListAppend(self.exactly(function, arguments).into());
+            }
             ("if_not_exists", Dialect::Update) => match self.exactly(function, arguments) {
                 [Operand::Path(path), fallback] => return Operand::IfNotExists(Box::new((path, fallback))),
                 _ => self.note_path_needed(function),

@@ -67,6 +67,12 @@ impl Bound<'_, Update> {
         self.root().0.iter().map(|(path, _)| (self.scope.name(&path.attribute), !path.steps.is_empty()))
     }
 
+    /// Whether the update only takes things away. Such an update does not create a missing item.
+    pub(crate) fn only_removes(&self) -> bool {
+        let actions = &self.root().0;
+        !actions.is_empty() && actions.iter().all(|(_, action)| matches!(action, Action::Remove | Action::Delete(_)))
+    }
+
     /// The parts of `item` that the update names.
     pub(crate) fn touched(&self, item: &Item) -> Item {
         Projector::new(&self.scope, self.root().0.iter().map(|(path, _)| path)).apply(item)
@@ -90,6 +96,12 @@ impl Scope<'_> {
     /// What `action` leaves in place of `current`.
     fn outcome(&self, action: &Action, current: Option<&Value>, item: &Item) -> Result<Option<Value>> {
         match (action, current) {
+            // Only the legacy `AttributeUpdates` has literals, and it has its own words for this.
+            (Action::Add(Operand::Literal(given)) | Action::Delete(Operand::Literal(given)), Some(current))
+                if given.type_name() != current.type_name() =>
+            {
+                Err(validation("Type mismatch for attribute to update"))
+            }
             (Action::Set(operand), _) | (Action::Add(operand), None) => self.compute(operand, item).map(Some),
             (Action::Remove, _) | (Action::Delete(_), None) => Ok(None),
             (Action::Add(operand), Some(current)) => add(current, &self.compute(operand, item)?).map(Some),
@@ -128,13 +140,15 @@ impl Scope<'_> {
 fn append(front: Value, back: Value) -> Result<Value> {
     let (Value::L(mut front), Value::L(back)) = (front, back) else { return Err(wrong_type()) };
     front.extend(back);
-    // Each element takes at least a byte.
+    // Each element takes at least a byte, so nested calls cannot grow a list without bound.
     if front.len() > ITEM_BYTES { Err(too_large()) } else { Ok(Value::L(front)) }
 }
 
 fn arithmetic(a: &Value, b: &Value, how: fn(&Number, &Number) -> Result<Number, NumberError>) -> Result<Value> {
     let (a, b) = a.as_number().zip(b.as_number()).ok_or_else(wrong_type)?;
-    how(a, b).map(Value::N).map_err(|error| validation(error.to_string()))
+    // DynamoDB calls a result with too many digits an overflow too.
+    let as_reported = |error| if error == NumberError::Precision { NumberError::Overflow } else { error };
+    how(a, b).map(Value::N).map_err(|error| validation(as_reported(error).to_string()))
 }
 
 fn add(current: &Value, added: &Value) -> Result<Value> {

@@ -293,7 +293,7 @@ fn on_streams(request: &Request, found: &mut Violations) {
     match request {
         Request::ListStreams(request) => {
             found.name(request.table_name.as_deref().map(table_name), "tableName");
-            found.number(request.limit, "limit", ANY_POSITIVE);
+            found.number(request.limit, "limit", 1..=100);
             found.stream_arn(request.exclusive_start_stream_arn.as_deref(), "exclusiveStartStreamArn");
         }
         Request::DescribeStream(request) => {

@@ -163,10 +163,6 @@ fn check_local_key(name: &str, key: &KeySchema, table: &KeySchema) -> Result<()>
             hash_name(key),
             hash_name(table)
         )))
-    } else if key.sort == table.sort {
-        Err(invalid_parameter(format_args!(
-            "Index KeySchema has the same range key as table KeySchema for index: {name}"
-        )))
     } else {
         Ok(())
     }
@@ -271,7 +267,7 @@ impl Engine {
             id: id.into(),
             created: now,
             billing,
-            on_demand_since: (billing == BillingMode::PayPerRequest).then_some(now),
+            on_demand_since: Vec::from_iter((billing == BillingMode::PayPerRequest).then_some(now)),
             throughput: described(request.provisioned_throughput.as_ref()),
             class: request.table_class,
             encryption: request.sse_specification.clone().filter(|encryption| encryption.enabled == Some(true)),
@@ -299,7 +295,11 @@ impl Engine {
             ));
         }
         table.require_active(now)?;
-        let description = table.describe_as(TableStatus::Deleting, IndexStatus::Deleting, now);
+        // DynamoDB leaves the table's shape out of this reply.
+        let full = table.describe_as(TableStatus::Deleting, IndexStatus::Deleting, now);
+        let mut description = full.key_schema([]).attribute_definitions([]);
+        description.creation_date_time = None;
+        (description.global_secondary_indexes, description.local_secondary_indexes) = (None, None);
         state.close_stream(&mut table, now);
         state.tables.remove(&table.schema.name);
         Ok(DeleteTableOutput::default().table_description(description))

@@ -66,7 +66,7 @@ impl Table {
             .provisioned_throughput(settings.throughput.clone())
             .deletion_protection_enabled(settings.deletion_protection);
         // A table that has only ever been provisioned has no summary.
-        table.billing_mode_summary = settings.on_demand_since.map(|since| {
+        table.billing_mode_summary = settings.on_demand_since.last().map(|since| {
             let summary = BillingModeSummary::default().billing_mode(settings.billing);
             summary.last_update_to_pay_per_request_date_time(since.as_millis() as f64 / 1000.0)
         });

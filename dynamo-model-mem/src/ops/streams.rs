@@ -45,10 +45,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
+fn check_arn(arn: &str) -> Result<()> {
+    let is_stream = table_name(arn) != arn && table_name(arn).contains("/stream/");
+    if is_stream { Ok(()) } else { Err(validation(format!("Invalid StreamArn: {arn}"))) }
+}
+
 fn find_stream<'s>(state: &'s State, arn: &str, now: Time) -> Result<&'s Stream> {
-    if !table_name(arn).contains("/stream/") || table_name(arn) == arn {
-        return Err(validation(format!("Invalid StreamArn: {arn}")));
-    }
+    check_arn(arn)?;
     let found = state.streams().find(|stream| stream.arn == arn && !stream.is_expired(now));
     found.ok_or_else(|| named_not_found("Stream", arn))
 }
@@ -108,6 +111,7 @@ fn record(stream: &Stream, sequence: u64, entry: &Entry) -> Record {
 
 impl Engine {
     pub(super) fn list_streams(&self, request: &ListStreams) -> Result<ListStreamsOutput> {
+        request.exclusive_start_stream_arn.as_deref().map(check_arn).transpose()?;
         let (state, now) = (self.state.read(), self.clock.now());
         let table = request.table_name.as_deref().map(table_name);
         let is_wanted = |stream: &&Stream| !stream.is_expired(now) && table.is_none_or(|table| stream.table == table);
@@ -118,7 +122,7 @@ impl Engine {
         streams.sort_unstable_by_key(|stream| &stream.arn);
         let mut rest = streams.iter().filter(|stream| Some(&stream.arn) > request.exclusive_start_stream_arn.as_ref());
         let mut output = ListStreamsOutput::default();
-        output.streams.extend(rest.by_ref().take(limit_or(request.limit, 100).min(100)).map(|stream| {
+        output.streams.extend(rest.by_ref().take(limit_or(request.limit, 100)).map(|stream| {
             wire::Stream::default().stream_arn(&stream.arn).table_name(&stream.table).stream_label(&stream.label)
         }));
         output.last_evaluated_stream_arn = rest.next().and(output.streams.last()).map(|last| last.stream_arn.clone());
@@ -151,6 +155,12 @@ impl Engine {
         let next = match (request.shard_iterator_type, &request.sequence_number) {
             (ShardIteratorType::TrimHorizon, None) => shard.horizon(now),
             (ShardIteratorType::Latest, None) => stream.next_sequence,
+            (ShardIteratorType::AtTimestamp, None) => {
+                let from = request.timestamp.ok_or_else(|| validation("AT_TIMESTAMP needs a Timestamp"))?;
+                let mut readable = shard.entries.range(shard.horizon(now)..);
+                let first = readable.find(|(_, entry)| entry.made.as_secs() as f64 >= from);
+                first.map_or(stream.next_sequence, |(sequence, _)| *sequence)
+            }
             (kind @ (ShardIteratorType::AtSequenceNumber | ShardIteratorType::AfterSequenceNumber), Some(text)) => {
                 let sequence =
                     text.parse::<u128>().ok().and_then(|n| u64::try_from(n.checked_sub(SEQUENCE_BASE)?).ok());

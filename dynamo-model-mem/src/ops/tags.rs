@@ -53,11 +53,11 @@ impl Table {
 
 fn tagged<'s>(state: &'s State, arn: &str) -> Result<&'s Table> {
     let name = table_name(arn);
-    if name == arn {
+    if name != arn && name.contains('/') {
         return Err(validation(format!("Invalid TableArn: Invalid ResourceArn provided as input {arn}")));
     }
     if arn != table_arn(name) {
-        let message = format!("Access is denied: {arn} belongs to another account or Region");
+        let message = format!("Access is denied: {arn} is not a table of this account and Region");
         return Err(ServiceError::new(ErrorCode::AccessDenied, message));
     }
     state.described(name).map_err(|_| crate::error::named_not_found("ResourceArn", arn))

@@ -15,6 +15,13 @@ use crate::error::{Result, invalid_parameter, named_not_found, validation};
 use crate::memory::Engine;
 use crate::store::{Index, State, Table};
 
+const HOUR: u64 = 3600;
+const DAY: u64 = 24 * HOUR;
+/// How often throughput can be lowered in a UTC day before each further decrease has to wait an hour.
+const FREE_DECREASES: i64 = 4;
+/// How often a table can go on demand in any 24 hours.
+const SWITCHES_A_DAY: usize = 4;
+
 fn limit_exceeded(detail: &str) -> ServiceError {
     ServiceError::new(ErrorCode::LimitExceeded, format!("Subscriber limit exceeded: {detail}"))
 }
@@ -65,22 +72,39 @@ fn one_index_at_a_time() -> ServiceError {
     limit_exceeded("Only 1 online index can be created or deleted simultaneously per table")
 }
 
-/// Returns whether either figure changed.
-fn set_throughput(current: &mut ProvisionedThroughputDescription, wanted: &ProvisionedThroughput, now: Time) -> bool {
+/// `subject` is "table" or "index" and its name.
+fn set_throughput(
+    subject: &str,
+    current: &mut ProvisionedThroughputDescription,
+    wanted: &ProvisionedThroughput,
+    now: Time,
+) -> Result<()> {
     let steps = [
         wanted.read_capacity_units.cmp(&current.read_capacity_units),
         wanted.write_capacity_units.cmp(&current.write_capacity_units),
     ];
+    if steps.iter().all(|step| step.is_eq()) {
+        return Err(unchanged(subject, wanted));
+    }
+    let seconds = now.as_secs();
     if steps.iter().any(|step| step.is_gt()) {
-        current.last_increase_date_time = Some(now.as_secs() as f64);
+        current.last_increase_date_time = Some(seconds as f64);
     }
     if steps.iter().any(|step| step.is_lt()) {
-        current.last_decrease_date_time = Some(now.as_secs() as f64);
-        current.number_of_decreases_today += 1;
+        let earlier_today =
+            current.last_decrease_date_time.map(|last| last as u64).filter(|last| last / DAY == seconds / DAY);
+        let decreases = earlier_today.map_or(0, |_| current.number_of_decreases_today);
+        if decreases >= FREE_DECREASES && earlier_today.is_some_and(|last| seconds < last + HOUR) {
+            return Err(limit_exceeded(
+                "Provisioned throughput decreases are limited within a given UTC day. After the first 4 decreases, each \
+                 subsequent decrease in the same UTC day can be performed at most once every 3600 seconds.",
+            ));
+        }
+        (current.last_decrease_date_time, current.number_of_decreases_today) = (Some(seconds as f64), decreases + 1);
     }
     (current.read_capacity_units, current.write_capacity_units) =
         (wanted.read_capacity_units, wanted.write_capacity_units);
-    steps.iter().any(|step| step.is_ne())
+    Ok(())
 }
 
 fn unchanged(subject: &str, wanted: &ProvisionedThroughput) -> ServiceError {
@@ -103,15 +127,17 @@ impl Table {
         let billing = request.billing_mode.unwrap_or(settings.billing);
         check_billing(billing, wanted)?;
         let was = std::mem::replace(&mut settings.billing, billing);
-        match wanted {
-            Some(wanted) if !set_throughput(&mut settings.throughput, wanted, now) => {
-                return Err(unchanged("table", wanted));
+        if let Some(wanted) = wanted {
+            return set_throughput("table", &mut settings.throughput, wanted, now);
+        }
+        if was != billing {
+            settings.on_demand_since.retain(|switch| now.as_secs() < switch.as_secs() + DAY);
+            if settings.on_demand_since.len() >= SWITCHES_A_DAY {
+                return Err(limit_exceeded("Update to PayPerRequest mode are limited to 4 times in 1 day(s)."));
             }
-            None if was != billing => {
-                (settings.throughput, settings.on_demand_since) = (described(None), Some(now));
-                Arc::make_mut(&mut self.schema).indexes.iter_mut().for_each(|index| index.throughput = described(None));
-            }
-            _ => {}
+            settings.on_demand_since.push(now);
+            settings.throughput = described(None);
+            Arc::make_mut(&mut self.schema).indexes.iter_mut().for_each(|index| index.throughput = described(None));
         }
         Ok(())
     }
@@ -125,12 +151,10 @@ impl Table {
         let billing = self.settings.billing;
         let index = self.global_index(&update.index_name)?;
         check_billing(billing, update.provisioned_throughput.as_ref())?;
-        match &update.provisioned_throughput {
-            Some(wanted) if !set_throughput(&mut index.throughput, wanted, now) => {
-                Err(unchanged(&format!("index {}", index.name), wanted))
-            }
-            _ => Ok(()),
-        }
+        let wanted = update.provisioned_throughput.as_ref();
+        wanted.map_or(Ok(()), |wanted| {
+            set_throughput(&format!("index {}", index.name), &mut index.throughput, wanted, now)
+        })
     }
 
     fn create_index(&mut self, create: &SecondaryIndex, request: &UpdateTable, state: &State, now: Time) -> Result<()> {

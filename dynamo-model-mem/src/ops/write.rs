@@ -166,6 +166,7 @@ impl<'a> Write<'a> {
         }
         let new = match &self.effect {
             Effect::Put { size } => Some(Row { item: self.subject.clone(), size: *size }),
+            Effect::Update(Some(update)) if old.is_none() && update.only_removes() => None,
             Effect::Update(update) => {
                 let before = old_item.unwrap_or(self.subject);
                 let (item, size) =

@@ -75,7 +75,7 @@ fn enumeration(member: &str) -> Option<&'static str> {
         "TableClass" => "STANDARD, STANDARD_INFREQUENT_ACCESS",
         "SSEType" => "AES256, KMS",
         "StreamViewType" => "NEW_IMAGE, OLD_IMAGE, NEW_AND_OLD_IMAGES, KEYS_ONLY",
-        "ShardIteratorType" => "TRIM_HORIZON, LATEST, AT_SEQUENCE_NUMBER, AFTER_SEQUENCE_NUMBER",
+        "ShardIteratorType" => "TRIM_HORIZON, LATEST, AT_SEQUENCE_NUMBER, AFTER_SEQUENCE_NUMBER, AT_TIMESTAMP",
         _ => return None,
     })
 }

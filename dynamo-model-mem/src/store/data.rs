@@ -46,7 +46,7 @@ impl Data {
     /// Builds a new index. Items whose keys it cannot hold are left out, as on AWS.
     pub(super) fn backfill(&mut self, index: &Index) {
         let mut rows = Rows::default();
-        for (at, entry) in self.rows.iter().filter_map(|(position, row)| index.entry(row, &position)) {
+        for (at, entry) in self.rows.matching(|_| true).filter_map(|(position, row)| index.entry(row, &position)) {
             rows.insert(at, entry);
         }
         self.indexes.push(rows);

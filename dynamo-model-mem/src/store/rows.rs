@@ -71,9 +71,9 @@ impl Rows {
         })
     }
 
-    /// Every row with its position, in scan order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Position, &Row)> {
-        let rows = self.scan(PartitionId::default(), KeyRange::default());
+    /// The rows that `wanted` accepts, with their positions, in scan order.
+    pub(super) fn matching(&self, wanted: impl Fn(&Row) -> bool) -> impl Iterator<Item = (Position, &Row)> {
+        let rows = self.scan(PartitionId::default(), KeyRange::default()).filter(move |(.., row)| wanted(row));
         rows.map(|(partition, sort, row)| (Position { partition: partition.clone(), sort: sort.clone() }, row))
     }
 }

@@ -20,13 +20,15 @@ pub(crate) struct Settings {
     pub(crate) id: Text,
     pub(crate) created: Time,
     pub(crate) billing: BillingMode,
-    pub(crate) on_demand_since: Option<Time>,
+    /// Each time that the table went on demand.
+    pub(crate) on_demand_since: Vec<Time>,
     pub(crate) throughput: ProvisionedThroughputDescription,
     pub(crate) class: Option<TableClass>,
     pub(crate) encryption: Option<SseSpecification>,
     pub(crate) deletion_protection: bool,
     pub(crate) tags: BTreeMap<Text, Text>,
     pub(crate) ttl_attribute: Option<Text>,
+    pub(crate) ttl_changed: Option<Time>,
     pub(crate) latest_stream_label: Option<Text>,
     /// When a creation or an update that takes time will end.
     pub(crate) creating_until: Option<Time>,
@@ -131,7 +133,7 @@ impl Table {
             let expiry = row.item.get(attribute).and_then(|value| value.as_number()?.as_str().parse().ok());
             expiry.is_some_and(|seconds: f64| due.contains(&seconds))
         };
-        let expired = self.data.rows.iter().filter(|(_, row)| is_due(row));
+        let expired = self.data.rows.matching(is_due);
         let changes =
             Vec::from_iter(expired.map(|(position, row)| Change { position, old: Some(row.clone()), new: None }));
         let count = changes.len();

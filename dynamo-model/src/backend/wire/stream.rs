@@ -28,6 +28,7 @@ wire_enum! {
         Latest = "LATEST",
         AtSequenceNumber = "AT_SEQUENCE_NUMBER",
         AfterSequenceNumber = "AFTER_SEQUENCE_NUMBER",
+        AtTimestamp = "AT_TIMESTAMP",
     }
 
     /// What happened to an item.
@@ -93,6 +94,7 @@ wire_struct! {
     GetShardIterator {
         stream_arn: Text, shard_id: Text, shard_iterator_type: ShardIteratorType;
         sequence_number: Text,
+        timestamp: f64,
     }
 
     /// The reply to [`GetShardIterator`].

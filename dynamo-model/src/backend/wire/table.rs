@@ -146,7 +146,8 @@ wire_struct! {
     /// A table as described.
     TableDescription {
         table_name: Text, table_status: TableStatus, table_arn: Text,
-        attribute_definitions: Vec<AttributeDefinition>, key_schema: Vec<KeySchemaElement>,
+        #[serde(skip_serializing_if = "Vec::is_empty")] attribute_definitions: Vec<AttributeDefinition>,
+        #[serde(skip_serializing_if = "Vec::is_empty")] key_schema: Vec<KeySchemaElement>,
         table_size_bytes: u64, item_count: u64, deletion_protection_enabled: bool;
         table_id: Text,
         creation_date_time: f64,
