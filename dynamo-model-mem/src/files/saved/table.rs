@@ -36,7 +36,7 @@ impl SavedTable {
             definition,
             id: settings.id.clone(),
             created: settings.created.into(),
-            on_demand_since: settings.on_demand_since.map(Nanos::from),
+            on_demand_since: settings.on_demand_since.last().copied().map(Nanos::from),
             time_to_live_attribute: settings.ttl_attribute.clone(),
             latest_stream_label: settings.latest_stream_label.clone(),
         })
@@ -49,7 +49,7 @@ impl SavedTable {
             let settings = table.settings_mut();
             settings.id = self.id;
             settings.created = self.created.into();
-            settings.on_demand_since = self.on_demand_since.map(Into::into);
+            settings.on_demand_since = Vec::from_iter(self.on_demand_since.map(Into::into));
             settings.ttl_attribute = self.time_to_live_attribute;
             settings.latest_stream_label = self.latest_stream_label;
         }
