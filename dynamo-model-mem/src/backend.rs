@@ -8,7 +8,7 @@ use dynamo_model::backend::{Backend, BoxFuture, ErrorCode, Request, Response, Se
 
 use crate::Memory;
 use crate::memory::Outcome;
-use crate::ops::Legacy;
+use crate::ops::JsonOnly;
 
 /// Lets the executor run its other tasks once.
 async fn yield_now() {
@@ -30,15 +30,22 @@ impl Memory {
             yield_now().await;
         }
     }
+
+    /// Other tasks run before the clock moves, so waits that begin together overlap, as real ones do.
+    async fn wait(&self, duration: Duration) {
+        let end = self.engine.clock.now().saturating_add(duration);
+        yield_now().await;
+        self.engine.clock.reach(end);
+    }
 }
 
 impl Backend for Memory {
     fn call<'a>(&'a self, request: &'a Request, timeout: Duration) -> BoxFuture<'a, Result<Response, ServiceError>> {
         Box::pin(async move {
             self.take_turns().await;
-            let Outcome { result, latency } = self.engine.handle(request, &Legacy::default());
+            let Outcome { result, latency } = self.engine.handle(request, &JsonOnly::default());
             if !latency.is_zero() {
-                self.engine.clock.advance(latency.min(timeout));
+                self.wait(latency.min(timeout)).await;
             }
             if latency > timeout {
                 return Err(ServiceError::new(ErrorCode::Timeout, format!("no reply within {timeout:?} (injected)")));
@@ -52,10 +59,7 @@ impl Backend for Memory {
     }
 
     fn sleep(&self, duration: Duration) -> BoxFuture<'_, ()> {
-        Box::pin(async move {
-            self.engine.clock.advance(duration);
-            yield_now().await;
-        })
+        Box::pin(self.wait(duration))
     }
 
     fn random(&self) -> u64 {

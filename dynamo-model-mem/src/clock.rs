@@ -29,12 +29,15 @@ impl Clock {
         Self { pinned: RUNNING.into(), offset: 0.into() }
     }
 
-    pub(crate) fn now(&self) -> Time {
-        let base = match self.pinned.load(Relaxed) {
+    fn base(&self) -> u64 {
+        match self.pinned.load(Relaxed) {
             RUNNING => since_epoch(SystemTime::now()),
             pinned => pinned,
-        };
-        Duration::from_nanos(base.saturating_add(self.offset.load(Relaxed)))
+        }
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        Duration::from_nanos(self.base().saturating_add(self.offset.load(Relaxed)))
     }
 
     pub(crate) fn pin(&self, time: SystemTime) {
@@ -44,6 +47,11 @@ impl Clock {
 
     pub(crate) fn advance(&self, by: Duration) {
         self.offset.update(Relaxed, Relaxed, |offset| offset.saturating_add(nanos(by)));
+    }
+
+    /// Moves the clock to `time`, unless it is there already.
+    pub(crate) fn reach(&self, time: Time) {
+        self.offset.fetch_max(nanos(time).saturating_sub(self.base()), Relaxed);
     }
 
     pub(crate) fn fork(&self) -> Self {

@@ -1,5 +1,7 @@
 //! Serves the engine over HTTP.
 
+mod flags;
+
 use std::error::Error;
 use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -32,6 +34,9 @@ struct Options {
     /// Save the engine here on SIGINT or SIGTERM. If this is also a file to load, it need not exist yet
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+
+    #[command(flatten)]
+    simulation: flags::Simulation,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -47,6 +52,7 @@ async fn main() -> ExitCode {
 
 async fn run(options: Options) -> Result<(), Box<dyn Error>> {
     let memory = load(&options)?;
+    options.simulation.apply(&memory)?;
     if let Some(path) = &options.save {
         check_writable(path).map_err(|cause| format!("cannot save to {}: {cause}", path.display()))?;
     }

@@ -11,7 +11,7 @@ use parking_lot::{Mutex, RwLock};
 use crate::Quotas;
 use crate::clock::{Clock, Random};
 use crate::error::Result;
-use crate::ops::{Call, Ledger, Legacy};
+use crate::ops::{Call, JsonOnly, Ledger};
 use crate::simulation::Simulation;
 use crate::store::State;
 
@@ -85,7 +85,7 @@ impl Memory {
     /// # Errors
     /// The one that DynamoDB would give, or an injected one.
     pub fn execute<O: Operation>(&self, operation: O) -> Result<O::Output, ServiceError> {
-        let Outcome { result, latency } = self.engine.handle(&operation.into(), &Legacy::default());
+        let Outcome { result, latency } = self.engine.handle(&operation.into(), &JsonOnly::default());
         if !latency.is_zero() {
             self.engine.clock.advance(latency);
         }
@@ -101,19 +101,6 @@ impl Memory {
         let engine = &*self.engine;
         let state = engine.state.read().clone();
         Self::from_parts(state, engine.simulation.lock().fork(), engine.clock.fork(), engine.random.fork())
-    }
-
-    /// Runs `change` on a plain copy, with no faults, lag or meters, and keeps the result only if it succeeds.
-    /// Other calls wait meanwhile, so none is lost.
-    pub(crate) fn atomically<T, E>(&self, change: impl FnOnce(&Self) -> Result<T, E>) -> Result<T, E> {
-        let engine = &*self.engine;
-        let mut state = engine.state.write();
-        let copy = Self::from_parts(state.clone(), Simulation::default(), engine.clock.fork(), engine.random.fork());
-        copy.set_lag(crate::Lag::none());
-        let result = change(&copy)?;
-        *state = State { lag: state.lag, ..copy.engine.state.read().clone() };
-        engine.random.next();
-        Ok(result)
     }
 
     /// Replaces the service limits that tests can lower.
@@ -139,8 +126,8 @@ impl fmt::Debug for Memory {
 
 impl Engine {
     #[inline]
-    pub(crate) fn handle(&self, request: &Request, legacy: &Legacy) -> Outcome {
-        let mut call = Call { engine: self, legacy, fault: None, ledger: Ledger::default() };
+    pub(crate) fn handle(&self, request: &Request, json_only: &JsonOnly) -> Outcome {
+        let mut call = Call { engine: self, json_only, fault: None, ledger: Ledger::default() };
         if self.is_simulating.load(Relaxed) {
             self.simulate(call, request)
         } else {

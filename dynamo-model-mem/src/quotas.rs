@@ -12,6 +12,9 @@ use dynamo_model::limits;
 #[must_use = "pass it to `Memory::set_quotas`"]
 pub struct Quotas {
     pub(crate) tables: usize,
+    pub(crate) table_operations: usize,
+    pub(crate) table_capacity_units: u32,
+    pub(crate) account_capacity_units: u32,
     pub(crate) global_indexes: usize,
     pub(crate) item_collection_bytes: u64,
     pub(crate) page_bytes: usize,
@@ -24,6 +27,9 @@ impl Default for Quotas {
     fn default() -> Self {
         Self {
             tables: 2500,
+            table_operations: 500,
+            table_capacity_units: 40_000,
+            account_capacity_units: 80_000,
             global_indexes: limits::GLOBAL_INDEXES,
             item_collection_bytes: 10 << 30,
             page_bytes: limits::PAGE_BYTES,
@@ -37,6 +43,22 @@ impl Quotas {
     /// The most tables. On AWS, 2,500.
     pub fn tables(self, tables: usize) -> Self {
         Self { tables, ..self }
+    }
+
+    /// The most tables that can be changing at once, which takes [time](crate::Lag::table_changes) only if asked.
+    /// On AWS, 500. A table with indexes can be created only while fewer than half as many are.
+    pub fn table_operations(self, table_operations: usize) -> Self {
+        Self { table_operations, ..self }
+    }
+
+    /// The most read units a second, and the most write units, of one table or global index. On AWS, 40,000.
+    pub fn table_capacity_units(self, table_capacity_units: u32) -> Self {
+        Self { table_capacity_units, ..self }
+    }
+
+    /// The most read units, and the most write units, provisioned over all tables and indexes. On AWS, 80,000.
+    pub fn account_capacity_units(self, account_capacity_units: u32) -> Self {
+        Self { account_capacity_units, ..self }
     }
 
     /// The most global indexes on one table. On AWS, 20.

@@ -67,6 +67,18 @@ impl Bound<'_, Update> {
         self.root().0.iter().map(|(path, _)| (self.scope.name(&path.attribute), !path.steps.is_empty()))
     }
 
+    /// The value that the update gives the attribute `name`, if the request spells it out.
+    pub(crate) fn assigned(&self, name: &str) -> Option<&Value> {
+        self.root().0.iter().find_map(|(path, action)| match action {
+            Action::Set(operand) | Action::Add(operand)
+                if path.steps.is_empty() && self.scope.name(&path.attribute) == name =>
+            {
+                self.scope.constant(operand)
+            }
+            _ => None,
+        })
+    }
+
     /// Whether the update only takes things away. Such an update does not create a missing item.
     pub(crate) fn only_removes(&self) -> bool {
         let actions = &self.root().0;
@@ -140,7 +152,7 @@ impl Scope<'_> {
 fn append(front: Value, back: Value) -> Result<Value> {
     let (Value::L(mut front), Value::L(back)) = (front, back) else { return Err(wrong_type()) };
     front.extend(back);
-    // Each element takes at least a byte, so nested calls cannot grow a list without bound.
+    // Each element takes at least a byte, so calls nested through `if_not_exists` cannot grow a list without bound.
     if front.len() > ITEM_BYTES { Err(too_large()) } else { Ok(Value::L(front)) }
 }
 

@@ -11,7 +11,7 @@ use super::blame;
 use super::error::{FileError, Result};
 use super::source::{Source, words};
 use crate::clock::Time;
-use crate::ops::{Call, Ledger, Legacy};
+use crate::ops::{Call, JsonOnly, Ledger};
 use crate::store::{Author, Change, KeyFlaw, KeySchema, Position, Row, State, Stream, check_item};
 use crate::{Lag, Memory};
 
@@ -45,8 +45,9 @@ impl Staging {
 
     /// Runs a request past every simulation.
     pub(super) fn call(&self, request: impl Into<Request>) -> Result<Response, ServiceError> {
-        let legacy = Legacy::default();
-        Call { engine: &self.0.engine, legacy: &legacy, fault: None, ledger: Ledger::default() }.run(&request.into())
+        let json_only = JsonOnly::default();
+        Call { engine: &self.0.engine, json_only: &json_only, fault: None, ledger: Ledger::default() }
+            .run(&request.into())
     }
 
     /// Creates the table that `part` of the file defines.

@@ -85,7 +85,7 @@ impl Call<'_> {
         let mut projections = Vec::new();
         for (name, asked) in &request.request_items {
             asked.keys.iter().try_for_each(|key| check_item(key).map(drop))?;
-            let legacy = self.legacy.projections_by_table.get(name);
+            let legacy = self.json_only.projections_by_table.get(name);
             projections.push(Wanted::new(
                 asked.projection_expression.as_ref(),
                 asked.expression_attribute_names.as_ref(),

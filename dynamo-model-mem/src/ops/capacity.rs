@@ -1,6 +1,6 @@
 //! What reads and writes cost. Nothing is computed unless the request, a meter or a throughput limit asks.
 
-use dynamo_model::backend::wire::{BillingMode, Capacity, ConsumedCapacity, ReturnConsumedCapacity};
+use dynamo_model::backend::wire::{Capacity, ConsumedCapacity, ReturnConsumedCapacity};
 use dynamo_model::value::{Item, Text};
 
 use super::Call;
@@ -59,8 +59,15 @@ pub(crate) struct Charge {
     pub(crate) partition: Option<Item>,
     pub(crate) access: Access,
     pub(crate) units: f64,
-    /// The units a second that are paid for, unless billing is on demand.
-    pub(crate) provisioned: Option<i64>,
+    pub(crate) supply: Supply,
+}
+
+/// The units a second that a table or a global index can serve.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Supply {
+    Provisioned(i64),
+    /// Up to the owner's own ceiling, if there is one.
+    OnDemand(Option<i64>),
 }
 
 impl Charge {
@@ -68,6 +75,11 @@ impl Charge {
     pub(super) fn new(table: &Table, index: Option<&Index>, item: Option<&Item>, access: Access, units: f64) -> Self {
         let global = index.filter(|index| !index.is_local);
         let throughput = global.map_or(&table.settings.throughput, |index| &index.throughput);
+        let [read_ceiling, write_ceiling] = global.map_or(&table.settings.bounds, |index| &index.bounds).ceiling;
+        let (provisioned, ceiling) = match access {
+            Access::Read => (throughput.read_capacity_units, read_ceiling),
+            Access::Write => (throughput.write_capacity_units, write_ceiling),
+        };
         Self {
             table: table.schema.name.clone(),
             index: index.map(|index| index.name.clone()),
@@ -75,10 +87,7 @@ impl Charge {
             partition: item.map(|item| global.map_or(&table.schema.key, |index| &index.key).partition_key_of(item)),
             access,
             units,
-            provisioned: (table.settings.billing == BillingMode::Provisioned).then_some(match access {
-                Access::Read => throughput.read_capacity_units,
-                Access::Write => throughput.write_capacity_units,
-            }),
+            supply: if table.is_provisioned() { Supply::Provisioned(provisioned) } else { Supply::OnDemand(ceiling) },
         }
     }
 

@@ -11,6 +11,7 @@ use dynamo_model::backend::wire::{
 use dynamo_model::backend::{ErrorCode, ServiceError};
 use dynamo_model::limits::{KEY_ATTRIBUTES, LOCAL_INDEXES, PROJECTED_PER_TABLE};
 
+use super::account::{WantedBounds, check_encryption, limit_exceeded};
 use super::batch::has_repeat;
 use super::tags;
 use crate::clock::Time;
@@ -237,23 +238,24 @@ impl State {
 }
 
 impl Engine {
-    pub(super) fn create_table(&self, request: &CreateTable) -> Result<CreateTableOutput> {
+    pub(super) fn create_table(&self, request: &CreateTable, bounds: &WantedBounds) -> Result<CreateTableOutput> {
         let billing = request.billing_mode.unwrap_or_default();
         let mut state = self.state.write();
         let schema = schema(request, billing, state.quotas.global_indexes)?;
         check_billing(billing, request.provisioned_throughput.as_ref())?;
         let view = request.stream_specification.as_ref().map(stream_view).transpose()?.flatten();
         let tags = tags::merged(Default::default(), request.tags.as_deref().unwrap_or_default())?;
-        if state.tables.contains_key(&schema.name) {
+        check_encryption(request.sse_specification.as_ref())?;
+        let now = self.clock.now();
+        if state.tables.contains_key(&schema.name) || state.being_deleted(&schema.name, now).is_some() {
             return Err(ServiceError::new(ErrorCode::ResourceInUse, format!("Table already exists: {}", schema.name)));
         }
         if state.tables.len() >= state.quotas.tables {
-            let message =
-                format!("Subscriber limit exceeded: There is a limit of {} tables per subscriber", state.quotas.tables);
-            return Err(ServiceError::new(ErrorCode::LimitExceeded, message));
+            let most = state.quotas.tables;
+            return Err(limit_exceeded(format_args!("There is a limit of {most} tables per subscriber")));
         }
+        state.check_operations(!schema.indexes.is_empty(), now)?;
 
-        let now = self.clock.now();
         let (high, low) = (self.random.next(), self.random.next());
         let id = format!(
             "{:08x}-{:04x}-4{:03x}-8{:03x}-{:012x}",
@@ -277,6 +279,8 @@ impl Engine {
             ..Settings::default()
         };
         let mut table = Table::new(schema, settings);
+        table.set_bounds(bounds)?;
+        state.check_capacity(&table)?;
         if let Some(view) = view {
             state.open_stream(&mut table, view, now);
         }
@@ -288,6 +292,9 @@ impl Engine {
     pub(super) fn delete_table(&self, request: &DeleteTable) -> Result<DeleteTableOutput> {
         let now = self.clock.now();
         let mut state = self.state.write();
+        if let Some(description) = state.being_deleted(&request.table_name, now) {
+            return Ok(DeleteTableOutput::default().table_description(description.clone()));
+        }
         let mut table = state.described(&request.table_name)?.clone();
         if table.settings.deletion_protection {
             return Err(validation(
@@ -295,6 +302,10 @@ impl Engine {
             ));
         }
         table.require_active(now)?;
+        if table.changing_index(now).is_some() {
+            return Err(in_use("Cannot delete table while indexes are being created, updated, or deleted."));
+        }
+        state.check_operations(false, now)?;
         // DynamoDB leaves the table's shape out of this reply.
         let full = table.describe_as(TableStatus::Deleting, IndexStatus::Deleting, now);
         let mut description = full.key_schema([]).attribute_definitions([]);
@@ -302,6 +313,11 @@ impl Engine {
         (description.global_secondary_indexes, description.local_secondary_indexes) = (None, None);
         state.close_stream(&mut table, now);
         state.tables.remove(&table.schema.name);
+        if let Some(end) = state.lag.table_change_ends(now) {
+            let kept = state.deleted_tables.clone().into_iter().filter(|(_, (end, _))| now < *end);
+            state.deleted_tables =
+                kept.chain([(table.schema.name.clone(), (end, Arc::new(description.clone())))]).collect();
+        }
         Ok(DeleteTableOutput::default().table_description(description))
     }
 }

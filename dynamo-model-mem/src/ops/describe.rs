@@ -1,11 +1,11 @@
 //! DescribeTable and ListTables.
 
 use dynamo_model::backend::wire::{
-    AttributeDefinition, BillingMode, BillingModeSummary, CreateTable, DescribeTable, DescribeTableOutput, IndexStatus,
-    ListTables, ListTablesOutput, ProvisionedThroughput, ProvisionedThroughputDescription, SecondaryIndex,
-    SecondaryIndexDescription, SseDescription, SseSpecification, StreamSpecification, TableClassSummary,
-    TableDescription, TableStatus,
+    AttributeDefinition, BillingMode, BillingModeSummary, DescribeTable, DescribeTableOutput, IndexStatus, ListTables,
+    ListTablesOutput, SecondaryIndexDescription, SseDescription, SseSpecification, StreamSpecification,
+    TableClassSummary, TableDescription, TableStatus,
 };
+use dynamo_model::value::Text;
 
 use super::create_table::in_use;
 use super::limit_or;
@@ -28,13 +28,13 @@ impl Schema {
 }
 
 impl Index {
-    pub(super) fn is_backfilling(&self, now: Time) -> bool {
+    pub(super) fn is_being_built(&self, now: Time) -> bool {
         self.ready_at.is_some_and(|ready| now < ready)
     }
 }
 
 impl Table {
-    fn status(&self, now: Time) -> TableStatus {
+    pub(super) fn status(&self, now: Time) -> TableStatus {
         match (self.settings.creating_until, self.settings.updating_until) {
             (Some(end), _) if now < end => TableStatus::Creating,
             (_, Some(end)) if now < end => TableStatus::Updating,
@@ -48,6 +48,16 @@ impl Table {
             TableStatus::Updating => Err(in_use(format_args!("Table is being updated: {}", self.schema.name))),
             _ => Ok(()),
         }
+    }
+
+    /// The global index that is being created or deleted, if one is.
+    pub(super) fn changing_index(&self, now: Time) -> Option<&Text> {
+        let created = self.schema.indexes.iter().find(|index| index.is_being_built(now)).map(|index| &index.name);
+        created.or(self.index_being_deleted(now).map(|index| &index.index_name))
+    }
+
+    fn index_being_deleted(&self, now: Time) -> Option<&SecondaryIndexDescription> {
+        self.settings.deleted_index.as_ref().filter(|(end, _)| now < *end).map(|(_, index)| index)
     }
 
     /// The reply to a change shows it as under way, even if the next call will find it done.
@@ -75,6 +85,9 @@ impl Table {
                 if index.is_local { &mut table.local_secondary_indexes } else { &mut table.global_secondary_indexes };
             list.get_or_insert_default().push(self.describe_index(index, rows, index_status, now));
         }
+        if let Some(index) = self.index_being_deleted(now) {
+            table.global_secondary_indexes.get_or_insert_default().push(index.clone());
+        }
         table.stream_specification = self.stream_specification();
         table.latest_stream_label = settings.latest_stream_label.clone();
         table.latest_stream_arn = settings.latest_stream_label.as_ref().map(|label| Stream::arn(&schema.name, label));
@@ -83,7 +96,13 @@ impl Table {
         table
     }
 
-    fn describe_index(&self, index: &Index, rows: &Rows, status: IndexStatus, now: Time) -> SecondaryIndexDescription {
+    pub(super) fn describe_index(
+        &self,
+        index: &Index,
+        rows: &Rows,
+        status: IndexStatus,
+        now: Time,
+    ) -> SecondaryIndexDescription {
         let description = SecondaryIndexDescription::default()
             .index_name(&index.name)
             .index_arn(format!("{}/index/{}", table_arn(&self.schema.name), index.name))
@@ -95,8 +114,8 @@ impl Table {
             return description;
         }
         let description = description.provisioned_throughput(index.throughput.clone());
-        match index.is_backfilling(now) {
-            true => description.index_status(IndexStatus::Creating).backfilling(true),
+        match index.is_being_built(now) {
+            true => description.index_status(IndexStatus::Creating).backfilling(index.backfill_at <= Some(now)),
             false => description.index_status(status),
         }
     }
@@ -106,36 +125,7 @@ impl Table {
         Some(StreamSpecification::default().stream_enabled(true).stream_view_type(view))
     }
 
-    /// The request that would create this table as it is now, without its items and its TTL setting.
-    pub(crate) fn definition(&self) -> CreateTable {
-        let (schema, settings) = (&*self.schema, &*self.settings);
-        let throughput = |units: &ProvisionedThroughputDescription| {
-            let read = ProvisionedThroughput::default().read_capacity_units(units.read_capacity_units);
-            self.is_provisioned().then(|| read.write_capacity_units(units.write_capacity_units))
-        };
-        let mut table = CreateTable::default()
-            .table_name(&schema.name)
-            .attribute_definitions(schema.attribute_definitions())
-            .key_schema(schema.key.elements())
-            .billing_mode(settings.billing);
-        for index in &schema.indexes {
-            let named = SecondaryIndex::default().index_name(&index.name);
-            let mut definition = named.key_schema(index.key.elements()).projection(index.projection.clone());
-            definition.provisioned_throughput = throughput(&index.throughput).filter(|_| !index.is_local);
-            let list =
-                if index.is_local { &mut table.local_secondary_indexes } else { &mut table.global_secondary_indexes };
-            list.get_or_insert_default().push(definition);
-        }
-        table.provisioned_throughput = throughput(&settings.throughput);
-        table.stream_specification = self.stream_specification();
-        table.sse_specification = settings.encryption.clone();
-        table.tags = Some(self.tags()).filter(|tags| !tags.is_empty());
-        table.table_class = settings.class;
-        table.deletion_protection_enabled = settings.deletion_protection.then_some(true);
-        table
-    }
-
-    pub(super) fn is_provisioned(&self) -> bool {
+    pub(crate) fn is_provisioned(&self) -> bool {
         self.settings.billing == BillingMode::Provisioned
     }
 }
@@ -151,6 +141,9 @@ fn describe_encryption(encryption: &SseSpecification) -> SseDescription {
 impl Engine {
     pub(super) fn describe_table(&self, request: &DescribeTable) -> Result<DescribeTableOutput> {
         let (state, now) = (self.state.read(), self.clock.now());
+        if let Some(description) = state.being_deleted(&request.table_name, now) {
+            return Ok(DescribeTableOutput::default().table(description.clone()));
+        }
         let table = state.described(&request.table_name)?;
         let status = table.status(now);
         let index_status = if status == TableStatus::Creating { IndexStatus::Creating } else { IndexStatus::Active };
@@ -158,8 +151,10 @@ impl Engine {
     }
 
     pub(super) fn list_tables(&self, request: &ListTables) -> ListTablesOutput {
-        let state = self.state.read();
-        let mut names = state.tables.keys().filter(|name| Some(*name) > request.exclusive_start_table_name.as_ref());
+        let (state, now) = (self.state.read(), self.clock.now());
+        let deleting = state.deleted_tables.keys().filter(|name| state.being_deleted(name, now).is_some());
+        let names = std::collections::BTreeSet::from_iter(state.tables.keys().chain(deleting));
+        let mut names = names.into_iter().filter(|name| Some(*name) > request.exclusive_start_table_name.as_ref());
         let mut output = ListTablesOutput::default();
         output.table_names.extend(names.by_ref().take(limit_or(request.limit, 100)).cloned());
         output.last_evaluated_table_name = names.next().and(output.table_names.last().cloned());

@@ -43,7 +43,7 @@ impl Call<'_> {
         self.ledger.report = request.return_consumed_capacity;
         check_item(&request.key)?;
         let names = request.expression_attribute_names.as_ref();
-        let wanted = Wanted::new(request.projection_expression.as_ref(), names, self.legacy.projection.as_ref())?;
+        let wanted = Wanted::new(request.projection_expression.as_ref(), names, self.json_only.projection.as_ref())?;
         let consistency = Consistency::of(request.consistent_read);
 
         let state = self.engine.state.read();

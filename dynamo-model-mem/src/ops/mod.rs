@@ -1,5 +1,6 @@
 //! DynamoDB's operations. Each checks what it can without the data, then takes the lock once.
 
+mod account;
 mod batch;
 mod capacity;
 pub(crate) mod constraints;
@@ -21,7 +22,8 @@ mod write;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use capacity::{Access, Charge, Ledger};
+pub(crate) use account::WantedBounds;
+pub(crate) use capacity::{Access, Charge, Ledger, Supply};
 use dynamo_model::backend::{Request, Response};
 use dynamo_model::value::Text;
 
@@ -32,21 +34,24 @@ use crate::memory::Engine;
 
 pub(crate) type Lowered<T> = Option<Arc<Expression<T>>>;
 
-/// The trees that a request's legacy parameters stand for. Each takes the place of an expression string.
+/// The members that only the JSON protocol carries. Most are legacy parameters, as the trees that they stand for.
 #[derive(Default)]
-pub(crate) struct Legacy {
+pub(crate) struct JsonOnly {
     /// From `Expected`, `QueryFilter` or `ScanFilter`.
     pub(crate) condition: Lowered<Condition>,
     pub(crate) key_condition: Lowered<Condition>,
     pub(crate) update: Lowered<Update>,
     pub(crate) projection: Lowered<Projection>,
     pub(crate) projections_by_table: BTreeMap<Text, Arc<Expression<Projection>>>,
+    pub(crate) bounds: WantedBounds,
+    /// The shard whose children a `ShardFilter` asks for.
+    pub(crate) parent_shard: Option<Text>,
 }
 
 /// One request on its way through the engine.
 pub(crate) struct Call<'a> {
     pub(crate) engine: &'a Engine,
-    pub(crate) legacy: &'a Legacy,
+    pub(crate) json_only: &'a JsonOnly,
     /// An injected fault that only the operation can act out.
     pub(crate) fault: Option<Fault>,
     pub(crate) ledger: Ledger,
@@ -66,15 +71,17 @@ impl Call<'_> {
             Request::BatchWriteItem(request) => self.batch_write_item(request).map(Into::into),
             Request::TransactGetItems(request) => self.transact_get_items(request).map(Into::into),
             Request::TransactWriteItems(request) => self.transact_write_items(request).map(Into::into),
-            Request::CreateTable(request) => self.engine.create_table(request).map(Into::into),
+            Request::CreateTable(request) => self.engine.create_table(request, &self.json_only.bounds).map(Into::into),
             Request::DescribeTable(request) => self.engine.describe_table(request).map(Into::into),
-            Request::UpdateTable(request) => self.engine.update_table(request).map(Into::into),
+            Request::UpdateTable(request) => self.engine.update_table(request, &self.json_only.bounds).map(Into::into),
             Request::DeleteTable(request) => self.engine.delete_table(request).map(Into::into),
             Request::ListTables(request) => Ok(self.engine.list_tables(request).into()),
             Request::DescribeTimeToLive(request) => self.engine.describe_time_to_live(request).map(Into::into),
             Request::UpdateTimeToLive(request) => self.engine.update_time_to_live(request).map(Into::into),
             Request::ListStreams(request) => self.engine.list_streams(request).map(Into::into),
-            Request::DescribeStream(request) => self.engine.describe_stream(request).map(Into::into),
+            Request::DescribeStream(request) => {
+                self.engine.describe_stream(request, self.json_only.parent_shard.as_ref()).map(Into::into)
+            }
             Request::GetShardIterator(request) => self.engine.get_shard_iterator(request).map(Into::into),
             Request::GetRecords(request) => self.engine.get_records(request, self.page_cut()).map(Into::into),
             other => Err(unsupported(other.name())),

@@ -244,12 +244,12 @@ macro_rules! page_members {
             filter: $binder.bind(
                 "FilterExpression",
                 $request.filter_expression.as_ref(),
-                $call.legacy.condition.as_ref(),
+                $call.json_only.condition.as_ref(),
             )?,
             projection: $binder.bind(
                 "ProjectionExpression",
                 $request.projection_expression.as_ref(),
-                $call.legacy.projection.as_ref(),
+                $call.json_only.projection.as_ref(),
             )?,
         }
     };
@@ -266,6 +266,6 @@ pub(super) use page_members;
 impl Call<'_> {
     /// The name that the request gave its projection.
     pub(super) fn projection_member(&self) -> &'static str {
-        if self.legacy.projection.is_some() { "AttributesToGet" } else { "ProjectionExpression" }
+        if self.json_only.projection.is_some() { "AttributesToGet" } else { "ProjectionExpression" }
     }
 }

@@ -21,7 +21,7 @@ impl Call<'_> {
             &[("FilterExpression", request.filter_expression.is_some()), (KEY_CONDITION, key_text.is_some())],
             request.projection_expression.is_some(),
         )?;
-        let bound = binder.bind(KEY_CONDITION, key_text, self.legacy.key_condition.as_ref())?.ok_or_else(|| {
+        let bound = binder.bind(KEY_CONDITION, key_text, self.json_only.key_condition.as_ref())?.ok_or_else(|| {
             validation("Either the KeyConditions or KeyConditionExpression parameter must be specified in the request.")
         })?;
         let reading = page_members!(reading: self, request, binder);
@@ -66,7 +66,7 @@ impl Call<'_> {
     fn check_filter(&self, reading: &Reading<'_>, source: &Source<'_>) -> Result<()> {
         let Some(filter) = &reading.filter else { return Ok(()) };
         if let Some(key) = filter.find_attribute(|name| source.key().has(name)) {
-            let member = if self.legacy.condition.is_some() { "QueryFilter" } else { "Filter Expression" };
+            let member = if self.json_only.condition.is_some() { "QueryFilter" } else { "Filter Expression" };
             return Err(validation(format!(
                 "{member} can only contain non-primary key attributes: Primary key attribute: {key}"
             )));

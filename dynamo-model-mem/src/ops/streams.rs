@@ -129,10 +129,15 @@ impl Engine {
         Ok(output)
     }
 
-    pub(super) fn describe_stream(&self, request: &DescribeStream) -> Result<DescribeStreamOutput> {
+    pub(super) fn describe_stream(
+        &self,
+        request: &DescribeStream,
+        parent: Option<&Text>,
+    ) -> Result<DescribeStreamOutput> {
         let state = self.state.read();
         let stream = find_stream(&state, &request.stream_arn, self.clock.now())?;
-        let mut rest = stream.shards.iter().filter(|shard| Some(&shard.id) > request.exclusive_start_shard_id.as_ref());
+        let wanted = stream.shards.iter().filter(|shard| parent.is_none() || shard.parent.as_ref() == parent);
+        let mut rest = wanted.filter(|shard| Some(&shard.id) > request.exclusive_start_shard_id.as_ref());
         let shards = rest.by_ref().take(limit_or(request.limit, 100).min(100)).map(describe_shard);
         let mut description = StreamDescription::default()
             .stream_arn(&stream.arn)

@@ -31,6 +31,7 @@ fn reason<T>(outcome: &Result<T>) -> CancellationReason {
         ErrorCode::ConditionalCheckFailed => CancellationCode::ConditionalCheckFailed,
         ErrorCode::TransactionConflict => CancellationCode::TransactionConflict,
         ErrorCode::ProvisionedThroughputExceeded => CancellationCode::ProvisionedThroughputExceeded,
+        ErrorCode::Throttling => CancellationCode::Throttling,
         ErrorCode::ItemCollectionSizeLimitExceeded => CancellationCode::ItemCollectionSizeLimitExceeded,
         _ => CancellationCode::Validation,
     };
@@ -131,11 +132,11 @@ impl Call<'_> {
         let mut bytes = 0;
         for action in &request.transact_items {
             let (write, values) = match action {
-                TransactWriteItem::Put(put) => (Write::put(put, self.legacy)?, None),
-                TransactWriteItem::Delete(delete) => (Write::delete(delete, self.legacy)?, None),
-                TransactWriteItem::ConditionCheck(check) => (Write::check(check, self.legacy)?, None),
+                TransactWriteItem::Put(put) => (Write::put(put, self.json_only)?, None),
+                TransactWriteItem::Delete(delete) => (Write::delete(delete, self.json_only)?, None),
+                TransactWriteItem::ConditionCheck(check) => (Write::check(check, self.json_only)?, None),
                 TransactWriteItem::Update(update) => {
-                    (Write::update(update, self.legacy)?, update.expression_attribute_values.as_ref())
+                    (Write::update(update, self.json_only)?, update.expression_attribute_values.as_ref())
                 }
             };
             bytes += write.put_bytes() + values.map_or(0, Item::size);

@@ -12,16 +12,24 @@ const TIME_BETWEEN_CHANGES: std::time::Duration = std::time::Duration::from_hour
 
 impl Engine {
     pub(super) fn describe_time_to_live(&self, request: &DescribeTimeToLive) -> Result<DescribeTimeToLiveOutput> {
-        let mut description = TimeToLiveDescription::default();
-        if let Some(attribute) = &self.state.read().described(&request.table_name)?.settings.ttl_attribute {
-            description = description.time_to_live_status(TimeToLiveStatus::Enabled).attribute_name(attribute);
-        }
+        let (state, now) = (self.state.read(), self.clock.now());
+        let settings = &state.described(&request.table_name)?.settings;
+        let changing = settings.ttl_changing.as_ref().filter(|(end, _)| now < *end);
+        let (status, attribute) = match (&settings.ttl_attribute, changing) {
+            (Some(attribute), Some(_)) => (TimeToLiveStatus::Enabling, Some(attribute)),
+            (Some(attribute), None) => (TimeToLiveStatus::Enabled, Some(attribute)),
+            (None, Some((_, attribute))) => (TimeToLiveStatus::Disabling, Some(attribute)),
+            (None, None) => (TimeToLiveStatus::Disabled, None),
+        };
+        let mut description = TimeToLiveDescription::default().time_to_live_status(status);
+        description.attribute_name = attribute.cloned();
         Ok(DescribeTimeToLiveOutput::default().time_to_live_description(description))
     }
 
     pub(super) fn update_time_to_live(&self, request: &UpdateTimeToLive) -> Result<UpdateTimeToLiveOutput> {
         let wanted = &request.time_to_live_specification;
         let (mut state, now) = (self.state.write(), self.clock.now());
+        let ends = state.lag.table_change_ends(now);
         let table = state.table_mut(&request.table_name)?;
         if table.is_creating(&self.clock) {
             table.require_active(now)?;
@@ -36,8 +44,10 @@ impl Engine {
                 Err(validation("Time to live has been modified multiple times within a fixed interval"))
             }
             (_, enabled) => {
-                table.settings_mut().ttl_changed = Some(now);
-                table.settings_mut().ttl_attribute = enabled.then(|| wanted.attribute_name.clone());
+                let settings = table.settings_mut();
+                settings.ttl_changed = Some(now);
+                settings.ttl_changing = ends.map(|end| (end, wanted.attribute_name.clone()));
+                settings.ttl_attribute = enabled.then(|| wanted.attribute_name.clone());
                 Ok(UpdateTimeToLiveOutput::default().time_to_live_specification(wanted.clone()))
             }
         }

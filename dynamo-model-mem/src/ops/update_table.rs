@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
+use dynamo_model::backend::ServiceError;
 use dynamo_model::backend::wire::{
     BillingMode, GlobalSecondaryIndexUpdate, IndexStatus, ProvisionedThroughput, ProvisionedThroughputDescription,
-    SecondaryIndex, StreamSpecification, TableStatus, UpdateIndexAction, UpdateTable, UpdateTableOutput,
+    SecondaryIndex, StreamSpecification, TableDescription, TableStatus, UpdateIndexAction, UpdateTable,
+    UpdateTableOutput,
 };
-use dynamo_model::backend::{ErrorCode, ServiceError};
 
+use super::account::{WantedBounds, check_encryption, limit_exceeded};
 use super::batch::has_repeat;
-use super::create_table::{check_billing, check_definitions, described, index, stream_view};
+use super::create_table::{check_billing, check_definitions, described, in_use, index, stream_view};
 use crate::clock::Time;
 use crate::error::{Result, invalid_parameter, named_not_found, validation};
 use crate::memory::Engine;
-use crate::store::{Index, State, Table};
+use crate::store::{Index, Rows, State, Table};
 
 const HOUR: u64 = 3600;
 const DAY: u64 = 24 * HOUR;
@@ -22,12 +24,9 @@ const FREE_DECREASES: i64 = 4;
 /// How often a table can go on demand in any 24 hours.
 const SWITCHES_A_DAY: usize = 4;
 
-fn limit_exceeded(detail: &str) -> ServiceError {
-    ServiceError::new(ErrorCode::LimitExceeded, format!("Subscriber limit exceeded: {detail}"))
-}
-
-fn check_request(request: &UpdateTable, changes: &[GlobalSecondaryIndexUpdate]) -> Result<()> {
+fn check_request(request: &UpdateTable, changes: &[GlobalSecondaryIndexUpdate], bounds: &WantedBounds) -> Result<()> {
     let settings = [
+        !bounds.is_empty(),
         request.billing_mode.is_some(),
         request.provisioned_throughput.is_some(),
         request.stream_specification.is_some(),
@@ -40,6 +39,15 @@ fn check_request(request: &UpdateTable, changes: &[GlobalSecondaryIndexUpdate]) 
             "At least one of ProvisionedThroughput, BillingMode, UpdateStreamEnabled, GlobalSecondaryIndexUpdates or \
              SSESpecification or ReplicaUpdates is required",
         ));
+    }
+    check_encryption(request.sse_specification.as_ref())?;
+    let updates = changes.iter().filter_map(|change| change.update.as_ref());
+    let mut without_capacity = updates.filter(|update| update.provisioned_throughput.is_none());
+    if let Some(empty) = without_capacity.find(|update| !bounds.contains_key(&Some(update.index_name.clone()))) {
+        return Err(invalid_parameter(format_args!(
+            "ProvisionedThroughput, OnDemandThroughput or WarmThroughput must be specified for index: {}",
+            empty.index_name
+        )));
     }
     let names = |change: &GlobalSecondaryIndexUpdate| {
         let create = change.create.as_ref().map(|create| create.index_name.clone());
@@ -142,7 +150,7 @@ impl Table {
         Ok(())
     }
 
-    fn global_index(&mut self, name: &str) -> Result<&mut Index> {
+    pub(super) fn global_index(&mut self, name: &str) -> Result<&mut Index> {
         let mut indexes = Arc::make_mut(&mut self.schema).indexes.iter_mut();
         indexes.find(|index| index.name == name && !index.is_local).ok_or_else(|| named_not_found("Index", name))
     }
@@ -150,11 +158,19 @@ impl Table {
     fn change_index_throughput(&mut self, update: &UpdateIndexAction, now: Time) -> Result<()> {
         let billing = self.settings.billing;
         let index = self.global_index(&update.index_name)?;
-        check_billing(billing, update.provisioned_throughput.as_ref())?;
-        let wanted = update.provisioned_throughput.as_ref();
-        wanted.map_or(Ok(()), |wanted| {
-            set_throughput(&format!("index {}", index.name), &mut index.throughput, wanted, now)
-        })
+        let Some(wanted) = &update.provisioned_throughput else { return Ok(()) };
+        check_billing(billing, Some(wanted))?;
+        set_throughput(&format!("index {}", index.name), &mut index.throughput, wanted, now)
+    }
+
+    /// The index goes at once. Only its description stays, for as long as deleting it takes.
+    fn delete_index(&mut self, name: &str, state: &State, now: Time) -> Result<()> {
+        let mut index = self.global_index(name)?.clone();
+        index.ready_at = None;
+        let description = self.describe_index(&index, &Rows::default(), IndexStatus::Deleting, now);
+        self.settings_mut().deleted_index = Some((state.lag.table_change_ends(now).unwrap_or_default(), description));
+        self.remove_index(name);
+        Ok(())
     }
 
     fn create_index(&mut self, create: &SecondaryIndex, request: &UpdateTable, state: &State, now: Time) -> Result<()> {
@@ -176,11 +192,11 @@ impl Table {
         let mut new = index(create, definitions, &self.schema, Some(self.settings.billing))?;
         let most = state.quotas.global_indexes;
         if self.schema.indexes.iter().filter(|index| !index.is_local).count() >= most {
-            return Err(limit_exceeded(&format!(
+            return Err(limit_exceeded(format_args!(
                 "Number of global secondary indexes exceeds per-table limit of {most}"
             )));
         }
-        new.ready_at = state.lag.table_change_ends(now);
+        (new.backfill_at, new.ready_at) = (state.lag.backfill_starts(now), state.lag.table_change_ends(now));
         self.add_index(new);
         Ok(())
     }
@@ -198,14 +214,13 @@ impl Table {
                 continue;
             }
             let deleted = change.delete.as_ref().map(|delete| &delete.index_name);
-            if self.schema.indexes.iter().any(|index| index.is_backfilling(now) && Some(&index.name) != deleted) {
+            if self.changing_index(now).is_some_and(|changing| Some(changing) != deleted) {
                 return Err(one_index_at_a_time());
             }
             if let Some(create) = &change.create {
                 self.create_index(create, request, state, now)?;
             } else if let Some(name) = deleted {
-                self.global_index(name)?;
-                self.remove_index(name);
+                self.delete_index(name, state, now)?;
             }
         }
         let lacks_capacity = |index: &&Index| !index.is_local && index.throughput.read_capacity_units == 0;
@@ -216,6 +231,25 @@ impl Table {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// The reply shows each change as under way, even if the next call will find it done.
+    fn describe_changes(&self, changes: &[GlobalSecondaryIndexUpdate], now: Time) -> TableDescription {
+        let mut description = self.describe_as(TableStatus::Updating, IndexStatus::Active, now);
+        let deletes = changes.iter().any(|change| change.delete.is_some());
+        if let Some((_, deleted)) = self.settings.deleted_index.as_ref().filter(|(end, _)| deletes && *end <= now) {
+            description.global_secondary_indexes.get_or_insert_default().push(deleted.clone());
+        }
+        for index in description.global_secondary_indexes.iter_mut().flatten() {
+            for change in changes {
+                if change.create.as_ref().is_some_and(|new| new.index_name == index.index_name) {
+                    (index.index_status, index.backfilling) = (Some(IndexStatus::Creating), Some(false));
+                } else if change.update.as_ref().is_some_and(|update| update.index_name == index.index_name) {
+                    index.index_status = Some(IndexStatus::Updating);
+                }
+            }
+        }
+        description
     }
 }
 
@@ -233,17 +267,23 @@ fn change_stream(state: &mut State, table: &mut Table, wanted: &StreamSpecificat
 }
 
 impl Engine {
-    pub(super) fn update_table(&self, request: &UpdateTable) -> Result<UpdateTableOutput> {
+    pub(super) fn update_table(&self, request: &UpdateTable, bounds: &WantedBounds) -> Result<UpdateTableOutput> {
         let changes = request.global_secondary_index_updates.as_deref().unwrap_or_default();
-        check_request(request, changes)?;
+        check_request(request, changes, bounds)?;
         if request.billing_mode == Some(BillingMode::PayPerRequest) {
             check_billing(BillingMode::PayPerRequest, request.provisioned_throughput.as_ref())?;
         }
         let (mut state, now) = (self.state.write(), self.clock.now());
+        if let Some(table) = state.being_deleted(&request.table_name, now) {
+            return Err(in_use(format_args!("Table is being deleted: {}", table.table_name)));
+        }
         let mut table = state.described(&request.table_name)?.clone();
         table.require_active(now)?;
+        state.check_operations(false, now)?;
         table.change_billing(request, now)?;
         table.change_indexes(changes, request, &state, now)?;
+        table.set_bounds(bounds)?;
+        state.check_capacity(&table)?;
         if let Some(wanted) = &request.stream_specification {
             change_stream(&mut state, &mut table, wanted, now)?;
         }
@@ -253,18 +293,12 @@ impl Engine {
         }
         settings.class = request.table_class.or(settings.class);
         settings.deletion_protection = request.deletion_protection_enabled.unwrap_or(settings.deletion_protection);
-        // While an index is built the table itself is usable and can be changed.
-        if changes.iter().all(|change| change.create.is_none()) {
-            settings.updating_until = state.lag.table_change_ends(now);
-        }
+        // Once an index is backfilling, the table itself is active and can be changed.
+        let creates = changes.iter().any(|change| change.create.is_some());
+        settings.updating_until =
+            if creates { state.lag.backfill_starts(now) } else { state.lag.table_change_ends(now) };
 
-        let mut description = table.describe_as(TableStatus::Updating, IndexStatus::Active, now);
-        for index in description.global_secondary_indexes.iter_mut().flatten() {
-            if changes.iter().filter_map(|change| change.create.as_ref()).any(|new| new.index_name == index.index_name)
-            {
-                (index.index_status, index.backfilling) = (Some(IndexStatus::Creating), Some(false));
-            }
-        }
+        let description = table.describe_changes(changes, now);
         state.tables.insert(table.schema.name.clone(), Arc::new(table));
         Ok(UpdateTableOutput::default().table_description(description))
     }

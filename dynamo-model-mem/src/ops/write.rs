@@ -12,12 +12,12 @@ use dynamo_model::limits::ITEM_BYTES;
 use dynamo_model::value::{Item, Text};
 
 use super::capacity::size_of;
-use super::{Call, Charge, Legacy};
+use super::{Call, Charge, JsonOnly};
 use crate::Quotas;
 use crate::error::{Result, invalid_parameter, validation};
 use crate::expression::tree::{Condition, Update};
 use crate::expression::{Binder, Bound};
-use crate::store::{Author, Change, KeyFlaw, Position, Row, State, Table, check_item};
+use crate::store::{Author, Change, Index, KeyFlaw, Origin, Position, Row, State, Table, check_item};
 
 const CONDITION: &str = "ConditionExpression";
 const UPDATE: &str = "UpdateExpression";
@@ -63,7 +63,7 @@ impl<'a> Write<'a> {
         condition: Option<&Text>,
         (names, values): (&'a Option<Names>, &'a Option<Item>),
         on_failure: Option<OnFailure>,
-        legacy: &Legacy,
+        legacy: &JsonOnly,
     ) -> Result<Self> {
         let mut binder = Binder::new(names.as_ref(), values.as_ref(), &[(CONDITION, condition.is_some())], false)?;
         self.condition = binder.bind(CONDITION, condition, legacy.condition.as_ref())?;
@@ -71,7 +71,7 @@ impl<'a> Write<'a> {
         binder.finish().map(|()| self)
     }
 
-    pub(super) fn put(request: &'a PutItem, legacy: &Legacy) -> Result<Self> {
+    pub(super) fn put(request: &'a PutItem, legacy: &JsonOnly) -> Result<Self> {
         Self::plain_put(&request.table_name, &request.item)?.when(
             request.condition_expression.as_ref(),
             (&request.expression_attribute_names, &request.expression_attribute_values),
@@ -80,7 +80,7 @@ impl<'a> Write<'a> {
         )
     }
 
-    pub(super) fn delete(request: &'a DeleteItem, legacy: &Legacy) -> Result<Self> {
+    pub(super) fn delete(request: &'a DeleteItem, legacy: &JsonOnly) -> Result<Self> {
         Self::plain_delete(&request.table_name, &request.key)?.when(
             request.condition_expression.as_ref(),
             (&request.expression_attribute_names, &request.expression_attribute_values),
@@ -89,7 +89,7 @@ impl<'a> Write<'a> {
         )
     }
 
-    pub(super) fn check(request: &'a ConditionCheck, legacy: &Legacy) -> Result<Self> {
+    pub(super) fn check(request: &'a ConditionCheck, legacy: &JsonOnly) -> Result<Self> {
         Self { effect: Effect::Check, ..Self::plain_delete(&request.table_name, &request.key)? }.when(
             Some(&request.condition_expression),
             (&request.expression_attribute_names, &request.expression_attribute_values),
@@ -98,7 +98,7 @@ impl<'a> Write<'a> {
         )
     }
 
-    pub(super) fn update(request: &'a UpdateItem, legacy: &Legacy) -> Result<Self> {
+    pub(super) fn update(request: &'a UpdateItem, legacy: &JsonOnly) -> Result<Self> {
         check_item(&request.key)?;
         let (update, condition) = (request.update_expression.as_ref(), request.condition_expression.as_ref());
         let mut binder = Binder::new(
@@ -129,12 +129,20 @@ impl<'a> Write<'a> {
     /// Finds the item's place, applying the rules on keys.
     pub(super) fn locate(&self, table: &Table) -> Result<Position> {
         let schema = &table.schema;
-        if !matches!(self.effect, Effect::Put { .. }) {
-            return schema.key.locate(self.subject);
+        let mut indexes = schema.indexes.iter();
+        match &self.effect {
+            Effect::Put { .. } => {
+                let position = schema.key.position(self.subject, None).map_err(KeyFlaw::in_item)?;
+                indexes.try_for_each(|index| index.check_keys(Origin::Put, |name| self.subject.get(name)))?;
+                Ok(position)
+            }
+            Effect::Update(Some(update)) => {
+                let position = schema.key.locate(self.subject)?;
+                indexes.try_for_each(|index| index.check_keys(Origin::Assigned, |name| update.assigned(name)))?;
+                Ok(position)
+            }
+            _ => schema.key.locate(self.subject),
         }
-        let position = schema.key.position(self.subject, None).map_err(KeyFlaw::in_item)?;
-        schema.indexes.iter().try_for_each(|index| index.check_keys(self.subject, None))?;
-        Ok(position)
     }
 
     /// Refuses an update that aims at a key.
@@ -171,7 +179,11 @@ impl<'a> Write<'a> {
                 let before = old_item.unwrap_or(self.subject);
                 let (item, size) =
                     update.as_ref().map_or_else(|| Ok((before.clone(), before.size())), |u| u.apply(before))?;
-                table.schema.indexes.iter().try_for_each(|index| index.check_keys(&item, Some(before)))?;
+                // A key that the update leaves alone may be older than its index, and is not held against it.
+                let is_touched = |index: &&Index| old.is_none() || !index.key.agrees(before, &item);
+                for index in table.schema.indexes.iter().filter(is_touched) {
+                    index.check_keys(Origin::Computed, |name| item.get(name))?;
+                }
                 Some(Row { item, size })
             }
             Effect::Delete => None,
@@ -258,16 +270,16 @@ macro_rules! single_write {
 impl Call<'_> {
     pub(super) fn put_item(&mut self, request: &PutItem) -> Result<PutItemOutput> {
         only_old_values(request.return_values)?;
-        single_write!(self, request, Write::put(request, self.legacy)?, PutItemOutput)
+        single_write!(self, request, Write::put(request, self.json_only)?, PutItemOutput)
     }
 
     pub(super) fn update_item(&mut self, request: &UpdateItem) -> Result<UpdateItemOutput> {
-        single_write!(self, request, Write::update(request, self.legacy)?, UpdateItemOutput)
+        single_write!(self, request, Write::update(request, self.json_only)?, UpdateItemOutput)
     }
 
     pub(super) fn delete_item(&mut self, request: &DeleteItem) -> Result<DeleteItemOutput> {
         only_old_values(request.return_values)?;
-        single_write!(self, request, Write::delete(request, self.legacy)?, DeleteItemOutput)
+        single_write!(self, request, Write::delete(request, self.json_only)?, DeleteItemOutput)
     }
 
     fn write(

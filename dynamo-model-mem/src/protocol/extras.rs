@@ -30,12 +30,15 @@ pub(super) fn answer(engine: &Engine, operation: &str, body: &[u8]) -> Result<Js
             return Ok(JsonReply { body: Vec::new(), ..JsonReply::new(200, &()) });
         }
         "ListTagsOfResource" => json!({ "Tags": engine.list_tags(&members()?.resource_arn)? }),
-        "DescribeLimits" => json!({
-            "AccountMaxReadCapacityUnits": 80_000,
-            "AccountMaxWriteCapacityUnits": 80_000,
-            "TableMaxReadCapacityUnits": 40_000,
-            "TableMaxWriteCapacityUnits": 40_000,
-        }),
+        "DescribeLimits" => {
+            let quotas = engine.state.read().quotas;
+            json!({
+                "AccountMaxReadCapacityUnits": quotas.account_capacity_units,
+                "AccountMaxWriteCapacityUnits": quotas.account_capacity_units,
+                "TableMaxReadCapacityUnits": quotas.table_capacity_units,
+                "TableMaxWriteCapacityUnits": quotas.table_capacity_units,
+            })
+        }
         // Tools that read a table's settings ask for this one too. There are no backups, so it is always off.
         "DescribeContinuousBackups" => {
             let name = members()?.table_name;

@@ -12,7 +12,7 @@ use super::decode;
 use crate::error::{Result, invalid_parameter, listed, validation};
 use crate::expression::tree::{Action, Comparator, Condition, Expression, Operand, Path, Projection, Test, Update};
 use crate::expression::typed;
-use crate::ops::Legacy;
+use crate::ops::JsonOnly;
 use crate::ops::constraints::Violations;
 use crate::store::{check_name, check_value};
 
@@ -62,8 +62,8 @@ fn tree<T>(root: T) -> Arc<Expression<T>> {
     Arc::new(Expression::without_placeholders(root))
 }
 
-pub(super) fn lower(request: &Request, body: &[u8]) -> Result<Legacy> {
-    let mut legacy = Legacy::default();
+pub(super) fn lower(request: &Request, body: &[u8]) -> Result<JsonOnly> {
+    let mut legacy = JsonOnly::default();
     let mut members: Members = match request {
         Request::GetItem(_) | Request::Query(_) | Request::Scan(_) => decode(body)?,
         Request::PutItem(_) | Request::UpdateItem(_) | Request::DeleteItem(_) => decode(body)?,

@@ -1,5 +1,6 @@
 //! DynamoDB's JSON protocol, without the HTTP around it.
 
+mod bounds;
 mod extras;
 mod legacy;
 mod shape;
@@ -8,13 +9,14 @@ use std::time::Duration;
 
 use dynamo_model::backend::{CancellationReason, ErrorCode, Request, ServiceError, wire};
 use dynamo_model::limits::REQUEST_BYTES;
-use dynamo_model::value::Item;
-use serde::Serialize;
+use dynamo_model::value::{Item, Text};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Memory;
 use crate::error::{Result, validation};
 use crate::memory::Outcome;
+use crate::ops::JsonOnly;
 
 /// The answer to one call of the JSON protocol.
 #[derive(Clone, Debug)]
@@ -94,6 +96,19 @@ fn refusal(error: &serde_json::Error) -> ServiceError {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct StreamMembers {
+    shard_filter: Option<ShardFilter>,
+}
+
+/// `CHILD_SHARDS` is its only type.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ShardFilter {
+    shard_id: Option<Text>,
+}
+
 type Decoder = fn(&[u8]) -> Result<Request>;
 
 macro_rules! decoders {
@@ -139,9 +154,22 @@ impl Memory {
     /// Fails only if the request is at fault.
     fn run_json(&self, decoder: Decoder, body: &[u8]) -> Result<JsonReply> {
         let request = decoder(body)?;
-        let Outcome { result, latency } = self.engine.handle(&request, &legacy::lower(&request, body)?);
+        let members = match request {
+            Request::CreateTable(_) | Request::UpdateTable(_) => {
+                JsonOnly { bounds: bounds::wanted(body)?, ..JsonOnly::default() }
+            }
+            Request::DescribeStream(_) => {
+                let parent_shard = decode::<StreamMembers>(body)?.shard_filter.and_then(|filter| filter.shard_id);
+                JsonOnly { parent_shard, ..JsonOnly::default() }
+            }
+            _ => legacy::lower(&request, body)?,
+        };
+        let Outcome { result, latency } = self.engine.handle(&request, &members);
         let reply = match result {
-            Ok(response) => JsonReply::new(200, &response),
+            Ok(response) => match bounds::added_to(&response, &self.engine) {
+                Some(table) => JsonReply::new(200, &table),
+                None => JsonReply::new(200, &response),
+            },
             Err(error) if error.code() == ErrorCode::Validation => return Err(error),
             Err(error) => JsonReply::error(&error),
         };

@@ -50,6 +50,7 @@ fn required(structure: &str) -> &'static [&'static str] {
         "Tags" => &["Key", "Value"],
         "DescribeStream" => &["StreamArn"],
         "GetShardIterator" => &["StreamArn", "ShardId", "ShardIteratorType"],
+        "ShardFilter" => &["Type", "ShardId"],
         "GetRecords" => &["ShardIterator"],
         _ => &[],
     }
@@ -73,6 +74,7 @@ fn enumeration(member: &str) -> Option<&'static str> {
         "ProjectionType" => "ALL, INCLUDE, KEYS_ONLY",
         "BillingMode" => "PROVISIONED, PAY_PER_REQUEST",
         "TableClass" => "STANDARD, STANDARD_INFREQUENT_ACCESS",
+        "Type" => "CHILD_SHARDS",
         "SSEType" => "AES256, KMS",
         "StreamViewType" => "NEW_IMAGE, OLD_IMAGE, NEW_AND_OLD_IMAGES, KEYS_ONLY",
         "ShardIteratorType" => "TRIM_HORIZON, LATEST, AT_SEQUENCE_NUMBER, AFTER_SEQUENCE_NUMBER, AT_TIMESTAMP",
@@ -116,8 +118,7 @@ impl Walk<'_> {
         let Some(mut members) = parse::<Members<'_>>(json).filter(|_| depth <= DEEPEST) else { return };
         members.retain(|_, value| value.is_some());
         let needed = match (self.operation, name) {
-            ("UpdateTable", "Update") => &["IndexName", "ProvisionedThroughput"][..],
-            ("UpdateTable", "Delete") => &["IndexName"],
+            ("UpdateTable", "Update" | "Delete") => &["IndexName"][..],
             ("TransactGetItems", "TransactItems") => &["Get"],
             _ => required(name),
         };
@@ -170,6 +171,7 @@ impl Walk<'_> {
             | "ProvisionedThroughput"
             | "StreamSpecification"
             | "SSESpecification"
+            | "ShardFilter"
             | "TimeToLiveSpecification" => self.structure(name, json, &format!("{path}."), depth),
             "TransactItems"
             | "AttributeDefinitions"
@@ -194,7 +196,14 @@ impl Walk<'_> {
                     self.fail(format!("{name} contains invalid value: {} for key {key}", error.message()));
                 }
             }
-            "ReplicaUpdates" | "VectorIndexes" | "VectorIndexUpdates" | "ShardFilter" => {
+            "ReplicaUpdates"
+            | "MultiRegionConsistency"
+            | "GlobalTableWitnessUpdates"
+            | "GlobalTableSourceArn"
+            | "GlobalTableSettingsReplicationMode"
+            | "ResourcePolicy"
+            | "VectorIndexes"
+            | "VectorIndexUpdates" => {
                 self.fail(format!("{name} is not supported by dynamo-model-mem"));
             }
             _ => {}

@@ -83,9 +83,10 @@ impl Memory {
     }
 
     /// Sets the clock and stops it. From then on it moves only by [`advance`](Self::advance), by the mapper's
-    /// waits and by injected latency.
+    /// waits and by injected latency. Whatever is due by `time` happens, as with `advance`.
     pub fn set_time(&self, time: impl Into<SystemTime>) {
         self.engine.clock.pin(time.into());
+        self.sweep(TTL_LINGER);
     }
 
     /// Moves the clock forward. Lagging reads catch up, capacity refills, idempotency tokens, shard iterators and
@@ -122,8 +123,8 @@ impl Memory {
         meter
     }
 
-    /// Throttles calls that exceed a table's or an index's provisioned capacity, or a partition key's 3,000 read
-    /// and 1,000 write units a second.
+    /// Throttles calls that exceed a table's or an index's capacity, or a partition key's 3,000 read and 1,000 write
+    /// units a second. An on-demand table's capacity is the [quota](crate::Quotas::table_capacity_units).
     ///
     /// Capacity refills by the engine's clock. [Stop it](Self::set_time), so that the result does not depend on
     /// how fast the test runs.

@@ -44,7 +44,8 @@ impl Lag {
         Self { indexes_only: true, ..self }
     }
 
-    /// Keeps a new table `CREATING`, a changed one `UPDATING` and a new global index backfilling for this long.
+    /// Keeps a table or a global index `CREATING`, `UPDATING` or `DELETING` for this long, and TTL `ENABLING` or
+    /// `DISABLING`. A new index spends the first quarter of it allocating, and the rest backfilling.
     pub fn table_changes(self, duration: Duration) -> Self {
         Self { table_changes: duration, ..self }
     }
@@ -66,5 +67,9 @@ impl Lag {
 
     pub(crate) fn table_change_ends(self, now: Time) -> Option<Time> {
         (!self.table_changes.is_zero()).then(|| now.saturating_add(self.table_changes))
+    }
+
+    pub(crate) fn backfill_starts(self, now: Time) -> Option<Time> {
+        self.table_changes(self.table_changes / 4).table_change_ends(now)
     }
 }

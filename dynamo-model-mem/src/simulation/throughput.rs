@@ -1,4 +1,4 @@
-//! Token buckets for provisioned capacity and for each partition key.
+//! Token buckets for each table, each global index and each partition key.
 //!
 //! As on AWS, a call goes ahead while its buckets hold anything, and may leave them in debt.
 
@@ -9,10 +9,10 @@ use super::throttled;
 use crate::Quotas;
 use crate::clock::Time;
 use crate::error::Result;
-use crate::ops::{Access, Charge};
+use crate::ops::{Access, Charge, Supply};
 use crate::store::PartitionId;
 
-/// Provisioned capacity that goes unused is banked for this long. A partition banks one second's worth.
+/// Capacity that goes unused is banked for this long. A partition banks one second's worth.
 const BURST_SECONDS: f64 = 300.0;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -45,8 +45,11 @@ fn owners(charge: &Charge, quotas: &Quotas) -> impl Iterator<Item = (Owner, f64)
         Access::Write => quotas.partition_write_units,
     };
     let partition = charge.partition.as_ref().map(|key| PartitionId::of(key.iter().map(|(_, value)| value)));
-    let provisioned = charge.provisioned.map(|rate| (owner(None), rate as f64));
-    provisioned.into_iter().chain(partition.map(|id| (owner(Some(id)), f64::from(partition_rate))))
+    let whole_rate = match charge.supply {
+        Supply::Provisioned(rate) | Supply::OnDemand(Some(rate)) => rate as f64,
+        Supply::OnDemand(None) => quotas.table_capacity_units.into(),
+    };
+    [(owner(None), whole_rate)].into_iter().chain(partition.map(|id| (owner(Some(id)), f64::from(partition_rate))))
 }
 
 impl Buckets {
@@ -76,16 +79,27 @@ impl Buckets {
 }
 
 fn refusal(charge: &Charge, owner: &Owner) -> ServiceError {
-    let message = match (owner.partition.as_ref().and(charge.partition.as_ref()), &owner.global_index) {
-        (None, None) => return throttled(),
-        (None, Some(index)) => format!(
+    let place = owner.global_index.as_ref().unwrap_or(&owner.table);
+    let message = match (owner.partition.as_ref().and(charge.partition.as_ref()), charge.supply) {
+        (Some(key), _) => {
+            format!(
+                "Throughput exceeds the current capacity of your table or index. Partition key {key:?} of {place} is hot."
+            )
+        }
+        (None, Supply::Provisioned(_)) if owner.global_index.is_none() => return throttled(),
+        (None, Supply::Provisioned(_)) => format!(
             "The level of configured provisioned throughput for one or more global secondary indexes of the table was \
-             exceeded: {index}"
+             exceeded: {place}"
         ),
-        (Some(key), index) => format!(
-            "Throughput exceeds the current capacity of your table or index. Partition key {key:?} of {} is hot.",
-            index.as_ref().unwrap_or(&owner.table)
-        ),
+        (None, Supply::OnDemand(Some(_))) => {
+            format!("Throughput exceeds the maximum OnDemandThroughput configured on table or index: {place}")
+        }
+        (None, Supply::OnDemand(None)) => {
+            format!("Throughput exceeds the current capacity of your table or index: {place}")
+        }
     };
-    ServiceError::new(ErrorCode::ProvisionedThroughputExceeded, message)
+    match charge.supply {
+        Supply::Provisioned(_) => ServiceError::new(ErrorCode::ProvisionedThroughputExceeded, message),
+        Supply::OnDemand(_) => ServiceError::new(ErrorCode::Throttling, message),
+    }
 }

@@ -1,5 +1,6 @@
 //! The data. Everything here is a persistent structure, so cloning a [`State`] is O(1) and shares every item.
 
+mod bounds;
 mod data;
 mod key;
 mod partition;
@@ -12,18 +13,21 @@ mod value;
 
 use std::sync::Arc;
 
+pub(crate) use bounds::{Bounds, NO_CEILING, Rates};
 pub(crate) use data::{Change, Data};
+use dynamo_model::backend::wire::TableDescription;
 use dynamo_model::value::Text;
 use imbl::OrdMap;
 pub(crate) use key::{Key, KeyRange, PartitionId, Position};
 pub(crate) use partition::Row;
 pub(crate) use rows::Rows;
-pub(crate) use schema::{Index, KeyAttribute, KeyFlaw, KeySchema, Schema, is_empty_key};
+pub(crate) use schema::{Index, KeyAttribute, KeyFlaw, KeySchema, Origin, Schema, is_empty_key};
 pub(crate) use stream::{Author, Entry, Shard, Stream};
 pub(crate) use table::{Settings, Table};
 pub(crate) use tokens::Tokens;
 pub(crate) use value::{check_item, check_name, check_value};
 
+use crate::clock::Time;
 use crate::error::{Result, named_not_found, not_found};
 use crate::{Lag, Quotas};
 
@@ -44,6 +48,8 @@ pub(crate) fn table_name(name_or_arn: &str) -> &str {
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub(crate) tables: OrdMap<Text, Arc<Table>>,
+    /// Tables that are still `DELETING`: until when, and how they are described meanwhile.
+    pub(crate) deleted_tables: OrdMap<Text, (Time, Arc<TableDescription>)>,
     /// Streams that were turned off or lost their table, by ARN. They stay readable for a day.
     pub(crate) closed_streams: OrdMap<Text, Arc<Stream>>,
     pub(crate) tokens: Tokens,
@@ -67,6 +73,10 @@ impl State {
     #[inline]
     pub(crate) fn table_mut(&mut self, name: &str) -> Result<&mut Table> {
         self.tables.get_mut(table_name(name)).map(Arc::make_mut).ok_or_else(|| named_not_found("Table", name))
+    }
+
+    pub(crate) fn being_deleted(&self, name: &str, now: Time) -> Option<&TableDescription> {
+        self.deleted_tables.get(table_name(name)).filter(|(end, _)| now < *end).map(|(_, table)| &**table)
     }
 
     /// Changes each table that `wanted` accepts, and leaves the others shared with any forks.

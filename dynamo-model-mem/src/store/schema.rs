@@ -8,7 +8,7 @@ use dynamo_model::limits::{PARTITION_KEY_BYTES, SORT_KEY_BYTES};
 use dynamo_model::value::{Item, KeyType, Text, Value};
 
 use super::key::KeyWriter;
-use super::{PartitionId, Position, Row};
+use super::{Bounds, PartitionId, Position, Row};
 use crate::clock::Time;
 use crate::error::{Result, invalid_parameter, validation};
 
@@ -174,7 +174,9 @@ pub(crate) struct Index {
     /// Every attribute that an entry holds, keys included, unless it holds them all.
     projected: Option<Vec<Text>>,
     pub(crate) throughput: ProvisionedThroughputDescription,
-    /// When a backfill that takes time will end.
+    pub(crate) bounds: Bounds,
+    /// When a backfill that takes time will start, and when it will end.
+    pub(crate) backfill_at: Option<Time>,
     pub(crate) ready_at: Option<Time>,
 }
 
@@ -187,7 +189,8 @@ impl Index {
             names.dedup();
             names
         });
-        Self { name, is_local, key, projection, projected, throughput: Default::default(), ready_at: None }
+        let (throughput, bounds) = Default::default();
+        Self { name, is_local, key, projection, projected, throughput, bounds, backfill_at: None, ready_at: None }
     }
 
     pub(crate) fn projects_all(&self) -> bool {
@@ -215,44 +218,66 @@ impl Index {
         Some((position, Row { item: row.item.clone(), size }))
     }
 
-    /// Refuses key attributes that are present but that the index cannot hold. An update answers only for those
-    /// that it changes from `before`: the rest may be older than the index.
-    pub(crate) fn check_keys(&self, item: &Item, before: Option<&Item>) -> Result<()> {
+    /// Refuses key attributes that are present but that the index cannot hold. `find` gives their values.
+    pub(crate) fn check_keys<'v>(&self, origin: Origin, find: impl Fn(&str) -> Option<&'v Value>) -> Result<()> {
         for (attributes, limit) in [(&self.key.partition, PARTITION_KEY_BYTES), (&self.key.sort, SORT_KEY_BYTES)] {
             let mut size = 0;
             for attribute in attributes {
-                let Some(value) = item.get(&attribute.name) else { continue };
+                let Some(value) = find(&attribute.name) else { continue };
                 size += value.size();
                 let flaw = attribute.measure(value).err();
-                if (flaw.is_none() && size <= limit)
-                    || before.is_some_and(|old| old.get(&attribute.name) == Some(value))
-                {
-                    continue;
+                if flaw.is_some() || size > limit {
+                    return Err(self.refusal(attribute, origin, flaw, (size, limit)));
                 }
-                let (index, name) = (&self.name, &attribute.name);
-                return Err(match flaw {
-                    Some(KeyFlaw::WrongType(_, found)) => invalid_parameter(format_args!(
-                        "Type mismatch for Index Key {name} Expected: {} Actual: {found} IndexName: {index}",
-                        attribute.kind.as_str()
-                    )),
-                    Some(_) if before.is_some() => validation(format!(
-                        "{EMPTY_KEY} The update expression attempted to update a \
-                         secondary index key to a value that is not supported. {}",
-                        attribute.empty_rule()
-                    )),
-                    Some(_) => validation(format!(
-                        "{EMPTY_KEY} A value specified for a secondary index key is \
-                         not supported. {} IndexName: {index}, IndexKey: {name}",
-                        attribute.empty_rule()
-                    )),
-                    None => invalid_parameter(format_args!(
-                        "Size limit exceeded for Index Key {name} Actual Size: {size} Max Size: {limit} IndexName: {index}"
-                    )),
-                });
             }
         }
         Ok(())
     }
+
+    /// With no `flaw`, the key is too long.
+    #[cold]
+    fn refusal(
+        &self,
+        attribute: &KeyAttribute,
+        origin: Origin,
+        flaw: Option<KeyFlaw<'_>>,
+        (size, limit): (usize, usize),
+    ) -> ServiceError {
+        const ATTEMPT: &str = "The update expression attempted to update";
+        let (index, name, empty_rule) = (&self.name, &attribute.name, attribute.empty_rule());
+        match (flaw, origin) {
+            (Some(KeyFlaw::WrongType(..)), Origin::Computed) => {
+                validation(format!("{ATTEMPT} the secondary index key to unsupported type"))
+            }
+            (Some(KeyFlaw::WrongType(_, found)), _) => invalid_parameter(format_args!(
+                "Type mismatch for Index Key {name} Expected: {} Actual: {found} IndexName: {index}",
+                attribute.kind.as_str()
+            )),
+            (Some(_), Origin::Put) => validation(format!(
+                "{EMPTY_KEY} A value specified for a secondary index key is not supported. {empty_rule} IndexName: \
+                 {index}, IndexKey: {name}"
+            )),
+            (Some(_), _) => validation(format!(
+                "{EMPTY_KEY} {ATTEMPT} a secondary index key to a value that is not supported. {empty_rule}"
+            )),
+            (None, Origin::Computed) => {
+                validation(format!("{ATTEMPT} the secondary index key beyond allowed size limits"))
+            }
+            (None, _) => invalid_parameter(format_args!(
+                "Size limit exceeded for Index Key {name} Actual Size: {size} Max Size: {limit} IndexName: {index}"
+            )),
+        }
+    }
+}
+
+/// Where an index key's value comes from. DynamoDB words its refusal differently for each.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Put,
+    /// An update gives it as a placeholder, so it is refused before the item is read.
+    Assigned,
+    /// An update works it out from the item.
+    Computed,
 }
 
 #[derive(Clone, Debug)]

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dynamo_model::backend::wire::{BillingMode, ProvisionedThroughputDescription, SseSpecification, TableClass};
+use dynamo_model::backend::wire::{
+    BillingMode, ProvisionedThroughputDescription, SecondaryIndexDescription, SseSpecification, TableClass,
+};
 use dynamo_model::value::{Item, Text};
 
-use super::{Author, Change, Data, Index, PartitionId, Row, Rows, Schema, Stream};
+use super::{Author, Bounds, Change, Data, Index, PartitionId, Row, Rows, Schema, Stream};
 use crate::Lag;
 use crate::clock::{Clock, Time};
 
@@ -23,6 +25,7 @@ pub(crate) struct Settings {
     /// Each time that the table went on demand.
     pub(crate) on_demand_since: Vec<Time>,
     pub(crate) throughput: ProvisionedThroughputDescription,
+    pub(crate) bounds: Bounds,
     pub(crate) class: Option<TableClass>,
     pub(crate) encryption: Option<SseSpecification>,
     pub(crate) deletion_protection: bool,
@@ -33,6 +36,10 @@ pub(crate) struct Settings {
     /// When a creation or an update that takes time will end.
     pub(crate) creating_until: Option<Time>,
     pub(crate) updating_until: Option<Time>,
+    /// When a change of the TTL setting that takes time will end, and the attribute that it concerns.
+    pub(crate) ttl_changing: Option<(Time, Text)>,
+    /// A global index that is still `DELETING`: until when, and how it is described meanwhile.
+    pub(crate) deleted_index: Option<(Time, SecondaryIndexDescription)>,
 }
 
 /// The data as it was, and the changes on their way to it with the time that each was made.

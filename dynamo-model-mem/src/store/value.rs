@@ -22,10 +22,7 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
 fn check_map(map: &Item, level: usize) -> Result<usize> {
     let mut size = 0;
     for (name, value) in map.iter() {
-        // A key inside a map may be empty.
-        if level == 1 || !name.is_empty() {
-            check_name(name)?;
-        }
+        check_name(name)?;
         size += name.len() + check_value(value, level)?;
     }
     Ok(size)

@@ -1,0 +1,102 @@
+//! `OnDemandThroughput` and `WarmThroughput`, which infrastructure tools send and wait on, and the mapper does not.
+
+use dynamo_model::backend::Response;
+use dynamo_model::backend::wire::{ProvisionedThroughputDescription, TableDescription};
+use dynamo_model::value::Text;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::decode;
+use crate::error::{Result, invalid_parameter};
+use crate::memory::Engine;
+use crate::ops::WantedBounds;
+use crate::store::{Bounds, NO_CEILING, Rates};
+
+/// The read and write units that a new on-demand table can serve at once.
+const ON_DEMAND_WARM: [i64; 2] = [12_000, 4_000];
+
+/// The members of a request, or of an index in it.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Members {
+    index_name: Option<Text>,
+    on_demand_throughput: Option<Units>,
+    warm_throughput: Option<Units>,
+    global_secondary_indexes: Option<Vec<Self>>,
+    global_secondary_index_updates: Option<Vec<Self>>,
+    create: Option<Box<Self>>,
+    update: Option<Box<Self>>,
+}
+
+#[derive(Deserialize)]
+struct Units {
+    #[serde(rename = "MaxReadRequestUnits", alias = "ReadUnitsPerSecond")]
+    read: Option<i64>,
+    #[serde(rename = "MaxWriteRequestUnits", alias = "WriteUnitsPerSecond")]
+    write: Option<i64>,
+}
+
+fn rates(member: &str, units: Option<Units>, is_allowed: fn(i64) -> bool) -> Result<Rates> {
+    match units.map(|units| [units.read, units.write]) {
+        Some([None, None]) => Err(invalid_parameter(format_args!("{member} must have its read or its write units"))),
+        Some(rates) if !rates.into_iter().flatten().all(is_allowed) => {
+            Err(invalid_parameter(format_args!("Requested units for {member} are outside of valid range")))
+        }
+        rates => Ok(rates.unwrap_or_default()),
+    }
+}
+
+pub(super) fn wanted(body: &[u8]) -> Result<WantedBounds> {
+    let mut wanted = WantedBounds::new();
+    let mut pending = vec![decode::<Members>(body)?];
+    while let Some(members) = pending.pop() {
+        let bounds = Bounds {
+            ceiling: rates("OnDemandThroughput", members.on_demand_throughput, |rate| rate > 0 || rate == NO_CEILING)?,
+            warm: rates("WarmThroughput", members.warm_throughput, |rate| rate > 0)?,
+        };
+        if bounds != Bounds::default() {
+            wanted.insert(members.index_name, bounds);
+        }
+        pending.extend(
+            members.global_secondary_indexes.into_iter().chain(members.global_secondary_index_updates).flatten(),
+        );
+        pending.extend(members.create.into_iter().chain(members.update).map(|index| *index));
+    }
+    Ok(wanted)
+}
+
+fn describe(json: Option<&mut Json>, bounds: Bounds, provisioned: Option<&ProvisionedThroughputDescription>) {
+    let Some(Json::Object(members)) = json else { return };
+    let status = members.get("TableStatus").or(members.get("IndexStatus")).cloned();
+    let provisioned = provisioned.map(|units| [units.read_capacity_units, units.write_capacity_units]);
+    let provisioned = provisioned.filter(|units| *units != [0, 0]);
+    let ([read, write], [least_read, least_write]) = (bounds.warm, provisioned.unwrap_or(ON_DEMAND_WARM));
+    let (read, write) = (read.unwrap_or(least_read), write.unwrap_or(least_write));
+    let warm = json!({ "ReadUnitsPerSecond": read, "WriteUnitsPerSecond": write, "Status": status });
+    members.insert("WarmThroughput".into(), warm);
+    if provisioned.is_none() && bounds.ceiling != [None, None] {
+        let [read, write] = bounds.ceiling.map(|rate| rate.unwrap_or(NO_CEILING));
+        members
+            .insert("OnDemandThroughput".into(), json!({ "MaxReadRequestUnits": read, "MaxWriteRequestUnits": write }));
+    }
+}
+
+/// The reply with the bounds added, if it describes a table.
+pub(super) fn added_to(response: &Response, engine: &Engine) -> Option<Json> {
+    let (member, described): (_, &TableDescription) = match response {
+        Response::CreateTable(output) => ("TableDescription", &output.table_description),
+        Response::UpdateTable(output) => ("TableDescription", &output.table_description),
+        Response::DescribeTable(output) => ("Table", &output.table),
+        _ => return None,
+    };
+    let state = engine.state.read();
+    let table = state.described(&described.table_name).ok()?;
+    let mut json = serde_json::to_value(response).ok()?;
+    describe(json.get_mut(member), table.settings.bounds, described.provisioned_throughput.as_ref());
+    for (at, index) in described.global_secondary_indexes.iter().flatten().enumerate() {
+        let stored = table.schema.indexes.iter().find(|stored| stored.name == index.index_name);
+        let json = json.pointer_mut(&format!("/{member}/GlobalSecondaryIndexes/{at}"));
+        describe(json, stored.map(|index| index.bounds).unwrap_or_default(), index.provisioned_throughput.as_ref());
+    }
+    Some(json)
+}

@@ -1,0 +1,25 @@
+//! The throughput settings of a table or a global index, other than its provisioned capacity.
+
+/// Read units a second, then write units. `None` is not set.
+pub(crate) type Rates = [Option<i64>; 2];
+
+/// In a request, this takes a ceiling away.
+pub(crate) const NO_CEILING: i64 = -1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Bounds {
+    /// `OnDemandThroughput`: the most that on-demand billing serves.
+    pub(crate) ceiling: Rates,
+    /// `WarmThroughput`, which is only reported.
+    pub(crate) warm: Rates,
+}
+
+impl Bounds {
+    /// Takes the figures that `wanted` has, and keeps the others.
+    pub(crate) fn merge(&mut self, wanted: &Self) {
+        let current = self.ceiling.iter_mut().chain(&mut self.warm);
+        for (current, wanted) in current.zip(wanted.ceiling.iter().chain(&wanted.warm)) {
+            *current = wanted.or(*current).filter(|rate| *rate != NO_CEILING);
+        }
+    }
+}
