@@ -16,18 +16,22 @@ use serde_json::Value as Json;
 pub struct Canned {
     answer: Arc<dyn Fn() -> HttpConnectorFuture + Send + Sync>,
     sent: Arc<Mutex<Vec<(String, Json)>>>,
+    signed_at: Arc<Mutex<String>>,
 }
 
 impl Canned {
     pub fn new(answer: impl Fn() -> HttpConnectorFuture + Send + Sync + 'static) -> Self {
-        Self { answer: Arc::new(answer), sent: Arc::default() }
+        Self { answer: Arc::new(answer), sent: Arc::default(), signed_at: Arc::default() }
     }
 
     pub fn reply(status: u16, body: impl ToString) -> Self {
         let body = body.to_string();
-        Self::new(move || {
-            HttpConnectorFuture::ready(Ok(HttpResponse::new(status.try_into().unwrap(), body.as_str().into())))
-        })
+        Self::new(move || answer(status, &body, &[]))
+    }
+
+    /// The last request's `X-Amz-Date`.
+    pub fn last_signed_at(&self) -> String {
+        self.signed_at.lock().unwrap().clone()
     }
 
     /// Each request's `X-Amz-Target` and body.
@@ -49,6 +53,7 @@ impl HttpConnector for Canned {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let target = request.headers().get("x-amz-target").unwrap().to_owned();
         self.sent.lock().unwrap().push((target, serde_json::from_slice(request.body().bytes().unwrap()).unwrap()));
+        *self.signed_at.lock().unwrap() = request.headers().get("x-amz-date").unwrap().into();
         (self.answer)()
     }
 }
@@ -57,6 +62,14 @@ impl fmt::Debug for Canned {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Canned")
     }
+}
+
+pub fn answer(status: u16, body: &str, headers: &[(&'static str, &'static str)]) -> HttpConnectorFuture {
+    let mut response = HttpResponse::new(status.try_into().unwrap(), body.into());
+    for (name, value) in headers {
+        response.headers_mut().insert(*name, *value);
+    }
+    HttpConnectorFuture::ready(Ok(response))
 }
 
 /// Settings that ask for retries, as a user's would.

@@ -2,17 +2,19 @@
 
 use std::error::Error;
 use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use aws_config::retry::RetryConfig;
 use aws_sdk_dynamodb::error::SdkError;
 use aws_sdk_dynamodb::operation::put_item::PutItemError;
 use aws_smithy_runtime_api::client::http::HttpConnectorFuture;
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use dynamo_model::Item;
-use dynamo_model::backend::{Aws, Backend, CancellationCode, CancellationReason, ErrorCode, wire};
+use dynamo_model::backend::{Aws, Backend, CancellationCode, CancellationReason, ErrorCode, Operation, Request, wire};
 use serde_json::json;
 
-use crate::canned::{Canned, call, config};
+use crate::canned::{Canned, answer, call, config};
 
 fn put() -> wire::PutItem {
     wire::PutItem::default().table_name("Shop").item([("pk", "a")])
@@ -35,7 +37,7 @@ async fn error_replies_are_sorted_and_never_retried() {
         (400, "TransactionInProgressException", ErrorCode::TransactionInProgress),
         (409, "ReplicatedWriteConflictException", ErrorCode::ReplicatedWriteConflict),
         (400, "UnrecognizedClientException", ErrorCode::AccessDenied),
-        (400, "ExpiredTokenException", ErrorCode::AccessDenied),
+        (400, "AccessDeniedException", ErrorCode::AccessDenied),
         (400, "SomethingNewException", ErrorCode::Other),
         (400, "RequestTimeoutException", ErrorCode::Timeout),
         (500, "InternalServerError", ErrorCode::InternalServerError),
@@ -55,6 +57,8 @@ async fn error_replies_are_sorted_and_never_retried() {
 #[tokio::test]
 async fn replies_that_cannot_be_read_are_ambiguous() {
     for (status, body) in [
+        (200, ""),
+        (204, ""),
         (200, "<html>"),
         (200, r#"{"Attributes": {"pk": {"S""#),
         (200, r#"{"Attributes": {"total": {"N": "many"}}}"#),
@@ -69,6 +73,58 @@ async fn replies_that_cannot_be_read_are_ambiguous() {
         let error = Canned::reply(status, body).call(put()).await.unwrap_err();
         assert!(error.code().is_ambiguous(), "{status} {body}: {error}");
         assert_eq!(error.message().contains("`total`"), body.contains("total"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_reply_with_no_list_of_items_is_not_an_empty_result() {
+    let server = Canned::reply(200, r#"{"Count": 3}"#);
+    let scan = wire::Scan::default().table_name("Shop");
+    let query = wire::Query::default().table_name("Shop");
+    for request in [Request::from(scan.clone()), query.into(), wire::BatchGetItem::default().into()] {
+        assert_eq!(server.call(request).await.unwrap_err().code(), ErrorCode::Transport);
+    }
+    let counted = server.call(scan.select(wire::Select::Count)).await.unwrap();
+    assert_eq!(wire::Scan::output(counted).unwrap().count, 3);
+}
+
+#[tokio::test]
+async fn a_reply_must_match_its_checksum() {
+    let with_checksum = |checksum| Canned::new(move || answer(200, "{}", &[("x-amz-crc32", checksum)]));
+    with_checksum("2745614147").call(put()).await.unwrap();
+    let error = with_checksum("2745614146").call(put()).await.unwrap_err();
+    assert_eq!(error.code(), ErrorCode::Transport);
+    assert!(error.message().contains("checksum"), "{error}");
+}
+
+#[tokio::test]
+async fn a_skewed_clock_is_corrected_within_the_call() {
+    let refused = AtomicBool::new(false);
+    let server = Canned::new(move || match refused.swap(true, Relaxed) {
+        false => answer(400, &error_body("InvalidSignatureException"), &[("date", "Mon, 01 Jan 2001 12:00:00 GMT")]),
+        true => answer(200, "{}", &[]),
+    });
+    server.call(put()).await.unwrap();
+    assert_eq!(server.sent().len(), 2);
+    assert!(server.last_signed_at().starts_with("20010101T12"));
+}
+
+#[tokio::test]
+async fn stale_credentials_get_one_more_try() {
+    for name in ["ExpiredTokenException", "InvalidSignatureException"] {
+        let server = Canned::reply(400, error_body(name));
+        let error = server.call(put()).await.unwrap_err();
+        assert_eq!((error.code(), server.sent().len()), (ErrorCode::AccessDenied, 2));
+    }
+}
+
+#[tokio::test]
+async fn no_retry_mode_repeats_a_write() {
+    for retries in [RetryConfig::standard(), RetryConfig::adaptive()] {
+        let server = Canned::reply(500, error_body("InternalServerError"));
+        let backend = Aws::from_config(&server.config().into_builder().retry_config(retries).build());
+        assert!(call(&backend, put()).await.unwrap_err().code().is_ambiguous());
+        assert_eq!(server.sent().len(), 1);
     }
 }
 

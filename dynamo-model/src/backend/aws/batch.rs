@@ -7,7 +7,9 @@ use aws_sdk_dynamodb::{Client, types as sdk};
 
 use super::Result;
 use super::failure::{failed, incomplete, unreadable};
-use super::members::{ToSdk, by_name, conditional, consumed, each, metrics, projected, read, read_all, read_optional};
+use super::members::{
+    ToSdk, by_name, conditional, consumed, each, metrics, projected, read, read_all, read_optional, required,
+};
 use crate::backend::wire;
 use crate::value::Text;
 
@@ -24,7 +26,7 @@ pub(super) async fn get(client: &Client, request: &wire::BatchGetItem) -> Result
     let mut unprocessed_keys = by_name(reply.unprocessed_keys, unread_keys)?;
     unprocessed_keys.retain(|_, left| !left.keys.is_empty());
     Ok(wire::BatchGetItemOutput {
-        responses: by_name(reply.responses, read_all)?,
+        responses: by_name(Some(required(reply.responses, "Responses")?), read_all)?,
         unprocessed_keys,
         consumed_capacity: consumed_by_table(reply.consumed_capacity),
     })

@@ -1,63 +1,15 @@
 //! Sorts the SDK's failures. Calling one unambiguous licenses a retry, so that takes proof.
 
-use std::cell::Cell;
 use std::error::Error;
-use std::time::Duration;
 
-use aws_sdk_dynamodb::error::{BoxError, BuildError, ProvideErrorMetadata, SdkError};
+use aws_sdk_dynamodb::error::{BuildError, ProvideErrorMetadata, SdkError};
 use aws_sdk_dynamodb::types::error::{ConditionalCheckFailedException, TransactionCanceledException};
-use aws_smithy_runtime_api::client::interceptors::Intercept;
-use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextRef;
-use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
-use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::error::ErrorMetadata;
 
 use super::Result;
+use super::attempt::was_sent;
 use super::members::read;
-use crate::backend::{BoxFuture, CancellationCode, CancellationReason, ErrorCode, Response, ServiceError};
-
-tokio::task_local! {
-    /// Whether the current attempt has been handed to the HTTP client.
-    static SENT: Cell<bool>;
-}
-
-/// The SDK reports missing credentials and a broken connection as the same kind of error. This tells them apart.
-#[derive(Debug)]
-pub(super) struct NoteSending;
-
-impl Intercept for NoteSending {
-    fn name(&self) -> &'static str {
-        "NoteSending"
-    }
-
-    fn read_before_transmit(
-        &self,
-        _: &BeforeTransmitInterceptorContextRef<'_>,
-        _: &RuntimeComponents,
-        _: &mut ConfigBag,
-    ) -> Result<(), BoxError> {
-        Ok(SENT.try_with(|sent| sent.set(true))?)
-    }
-}
-
-fn was_sent() -> bool {
-    SENT.try_with(Cell::get).unwrap_or(true)
-}
-
-/// Runs one call of a client that has the [`NoteSending`] interceptor.
-pub(super) async fn attempt(timeout: Duration, call: BoxFuture<'_, Result<Response>>) -> Result<Response> {
-    let timed = async {
-        tokio::time::timeout(timeout, call).await.unwrap_or_else(|_| {
-            Err(if was_sent() {
-                ServiceError::new(ErrorCode::Timeout, format!("no reply within {timeout:?}"))
-            } else {
-                let message = format!("the SDK found no credentials or endpoint within {timeout:?}");
-                ServiceError::new(ErrorCode::Unreachable, message)
-            })
-        })
-    };
-    SENT.scope(Cell::new(false), timed).await
-}
+use crate::backend::{CancellationCode, CancellationReason, ErrorCode, ServiceError};
 
 /// A request that the SDK cannot represent, because it lacks a required member.
 pub(super) fn incomplete(error: BuildError) -> ServiceError {
@@ -144,6 +96,8 @@ fn code_named(name: &str) -> ErrorCode {
         | "IncompleteSignatureException"
         | "InvalidSignatureException"
         | "MissingAuthenticationTokenException"
+        | "RequestTimeTooSkewed"
+        | "SignatureDoesNotMatch"
         | "UnrecognizedClientException" => ErrorCode::AccessDenied,
         _ => ErrorCode::Other,
     })

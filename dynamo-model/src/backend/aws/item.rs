@@ -4,7 +4,7 @@ use aws_sdk_dynamodb::Client;
 
 use super::Result;
 use super::failure::failed;
-use super::members::{ToSdk, conditional, consumed, count, metrics, projected, read_all, read_optional};
+use super::members::{ToSdk, conditional, consumed, count, metrics, projected, read_all, read_optional, required};
 use crate::backend::wire;
 
 pub(super) async fn get(client: &Client, request: &wire::GetItem) -> Result<wire::GetItemOutput> {
@@ -64,6 +64,9 @@ macro_rules! read_page {
             .set_exclusive_start_key($request.exclusive_start_key.sdk())
             .set_return_consumed_capacity($request.return_consumed_capacity.sdk());
         let reply = call.send().await.map_err(failed)?;
+        if $request.select != Some(wire::Select::Count) {
+            required(reply.items.as_ref(), "Items")?;
+        }
         Ok(wire::$output {
             count: count(Some(reply.count.into())),
             scanned_count: count(Some(reply.scanned_count.into())),

@@ -1,5 +1,6 @@
 //! The backend that talks to DynamoDB through the AWS SDK.
 
+mod attempt;
 mod batch;
 mod failure;
 mod item;
@@ -17,7 +18,7 @@ use aws_smithy_types::retry::RetryConfig;
 use futures_util::TryFutureExt;
 pub use value::AttributeValueError;
 
-use self::failure::NoteSending;
+use self::attempt::Watch;
 use super::{Backend, BoxFuture, ErrorCode, Request, Response, ServiceError};
 
 type Result<T, E = ServiceError> = std::result::Result<T, E>;
@@ -25,13 +26,15 @@ type Result<T, E = ServiceError> = std::result::Result<T, E>;
 /// DynamoDB itself, or any server that speaks its protocol, through the AWS SDK. It needs a Tokio runtime.
 ///
 /// Each call is exactly one attempt. The SDK's retries are turned off, since they would repeat a write whose reply
-/// was lost; the mapper retries what is safe to repeat. All other settings of the SDK still apply, timeouts included.
+/// was lost; the mapper retries what is safe to repeat. All other settings of the SDK still apply, timeouts and
+/// adaptive rate limiting included. Only a request that was turned away for a skewed clock or expired credentials is
+/// signed and sent once more.
 ///
 /// A failure is [ambiguous](ErrorCode::is_ambiguous) unless the server refused the request in DynamoDB's own terms,
 /// or it provably was not sent. The SDK's error is kept as the [source](std::error::Error::source).
 ///
-/// The SDK does not verify the `x-amz-crc32` header of a reply, and neither does this backend: TLS already detects
-/// damage in transit.
+/// A reply that fails its `x-amz-crc32` checksum, is empty, or lacks the items that it must list, is an ambiguous
+/// failure and never an empty result.
 ///
 /// ```no_run
 /// use dynamo_model::backend::Aws;
@@ -49,9 +52,10 @@ pub struct Aws {
 
 /// Both services' builders have these methods, but share no trait.
 macro_rules! single_attempt {
-    ($sdk:ident, $builder:expr) => {
-        $sdk::Client::from_conf($builder.retry_config(RetryConfig::disabled()).interceptor(NoteSending).build())
-    };
+    ($sdk:ident, $builder:expr, $config:expr) => {{
+        let once = $config.retry_config().cloned().unwrap_or_else(RetryConfig::standard).with_max_attempts(1);
+        $sdk::Client::from_conf($builder.retry_config(once).interceptor(Watch).build())
+    }};
 }
 
 impl Aws {
@@ -62,7 +66,7 @@ impl Aws {
     #[must_use]
     #[allow(clippy::needless_pass_by_value, reason = "a client is a handle, and is passed as one")]
     pub fn new(client: aws_sdk_dynamodb::Client) -> Self {
-        Self { client: single_attempt!(aws_sdk_dynamodb, client.config().to_builder()), streams: None }
+        Self { client: single_attempt!(aws_sdk_dynamodb, client.config().to_builder(), client.config()), streams: None }
     }
 
     /// A backend for tables and streams. If `config` names no behaviour version, the latest is used.
@@ -72,8 +76,8 @@ impl Aws {
         let tables = aws_sdk_dynamodb::config::Builder::from(config).behavior_version(version);
         let streams = aws_sdk_dynamodbstreams::config::Builder::from(config).behavior_version(version);
         Self {
-            client: single_attempt!(aws_sdk_dynamodb, tables),
-            streams: Some(single_attempt!(aws_sdk_dynamodbstreams, streams)),
+            client: single_attempt!(aws_sdk_dynamodb, tables, config),
+            streams: Some(single_attempt!(aws_sdk_dynamodbstreams, streams, config)),
         }
     }
 
@@ -87,7 +91,10 @@ impl Aws {
     #[must_use]
     #[allow(clippy::needless_pass_by_value, reason = "a client is a handle, and is passed as one")]
     pub fn with_streams(self, client: aws_sdk_dynamodbstreams::Client) -> Self {
-        Self { streams: Some(single_attempt!(aws_sdk_dynamodbstreams, client.config().to_builder())), ..self }
+        Self {
+            streams: Some(single_attempt!(aws_sdk_dynamodbstreams, client.config().to_builder(), client.config())),
+            ..self
+        }
     }
 
     fn streams(&self) -> Result<&aws_sdk_dynamodbstreams::Client> {
@@ -135,7 +142,7 @@ impl Aws {
 
 impl Backend for Aws {
     fn call<'a>(&'a self, request: &'a Request, timeout: Duration) -> BoxFuture<'a, Result<Response>> {
-        Box::pin(async move { failure::attempt(timeout, self.send(request)?).await })
+        Box::pin(attempt::run(timeout, move || self.send(request)))
     }
 
     fn now(&self) -> SystemTime {

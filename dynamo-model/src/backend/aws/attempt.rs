@@ -1,0 +1,97 @@
+//! One attempt: whether it left this process, how long it may take, and whether its reply is whole.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use aws_sdk_dynamodb::error::BoxError;
+use aws_smithy_runtime_api::client::interceptors::Intercept;
+use aws_smithy_runtime_api::client::interceptors::context::{
+    AfterDeserializationInterceptorContextRef, BeforeTransmitInterceptorContextRef,
+};
+use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use aws_smithy_types::config_bag::ConfigBag;
+
+use super::Result;
+use crate::backend::{BoxFuture, ErrorCode, Response, ServiceError};
+
+tokio::task_local! {
+    /// Whether the current attempt has been handed to the HTTP client.
+    static SENT: Cell<bool>;
+}
+
+/// The SDK reports missing credentials and a broken connection as the same kind of error. This tells them apart.
+pub(super) fn was_sent() -> bool {
+    SENT.try_with(Cell::get).unwrap_or(true)
+}
+
+#[derive(Debug)]
+pub(super) struct Watch;
+
+impl Intercept for Watch {
+    fn name(&self) -> &'static str {
+        "dynamo_model::Watch"
+    }
+
+    fn read_before_transmit(
+        &self,
+        _: &BeforeTransmitInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        Ok(SENT.try_with(|sent| sent.set(true))?)
+    }
+
+    /// The SDK checks no checksum, and reads an empty body as `{}`, which means "written" or "no such item".
+    fn read_after_deserialization(
+        &self,
+        context: &AfterDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let reply = context.response();
+        let Some(body) = reply.body().bytes() else { return Ok(()) };
+        let checksum = reply.headers().get("x-amz-crc32").and_then(|digits| digits.parse::<u32>().ok());
+        if checksum.is_some_and(|checksum| checksum != crc32fast::hash(body)) {
+            return Err("the reply does not match its x-amz-crc32 checksum".into());
+        }
+        if reply.status().is_success() && body.trim_ascii().is_empty() {
+            return Err("the reply is empty, which DynamoDB's never are".into());
+        }
+        Ok(())
+    }
+}
+
+/// Runs a call of a client that has the [`Watch`] interceptor.
+pub(super) async fn run<'a>(
+    timeout: Duration,
+    send: impl Fn() -> Result<BoxFuture<'a, Result<Response>>>,
+) -> Result<Response> {
+    let signed = async {
+        match send()?.await {
+            Err(refusal) if is_stale_signature(&refusal) => {
+                SENT.with(|sent| sent.set(false));
+                send()?.await
+            }
+            outcome => outcome,
+        }
+    };
+    let timed = async { tokio::time::timeout(timeout, signed).await.unwrap_or_else(|_| Err(timed_out(timeout))) };
+    SENT.scope(Cell::new(false), timed).await
+}
+
+/// From these refusals the SDK learns the server's time, or drops its cached credentials. It counts on a retry of
+/// its own to use that, and those are off.
+fn is_stale_signature(refusal: &ServiceError) -> bool {
+    refusal.code() == ErrorCode::AccessDenied
+        && ["ExpiredToken", "InvalidSignature", "RequestTimeTooSkewed", "SignatureDoesNotMatch"]
+            .iter()
+            .any(|name| refusal.message().contains(name))
+}
+
+fn timed_out(timeout: Duration) -> ServiceError {
+    if was_sent() {
+        return ServiceError::new(ErrorCode::Timeout, format!("no reply within {timeout:?}"));
+    }
+    let message = format!("after {timeout:?} the SDK was still waiting for credentials, or for its own rate limiter");
+    ServiceError::new(ErrorCode::Unreachable, message)
+}
