@@ -5,7 +5,7 @@ mod flags;
 use std::error::Error;
 use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -73,7 +73,8 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
 fn load(options: &Options) -> Result<Memory, FileError> {
     let memory = Memory::new();
     for path in &options.load {
-        if path.exists() || options.save.as_ref() != Some(path) {
+        let is_saved_here = options.save.as_ref().is_some_and(|save| absolute(save).ok() == absolute(path).ok());
+        if path.exists() || !is_saved_here {
             memory.load_tables(path)?;
         }
     }
@@ -85,7 +86,7 @@ fn load(options: &Options) -> Result<Memory, FileError> {
 
 /// Finds a mistyped path at the start, and not when there is data to lose.
 fn check_writable(path: &Path) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
+    let path = absolute(path)?;
     match path.parent().filter(|_| path.is_file() || !path.exists()) {
         Some(folder) => tempfile::tempfile_in(folder).map(drop),
         None => Err(io::Error::other("it is not a regular file")),

@@ -31,7 +31,8 @@ fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
 #[test]
 fn malformed_json() {
     let trailing = put(r#"{"S": "b"}"#) + "}";
-    for body in [&b""[..], b"{", b"7", b"{\"TableName\": \"\xff\"}", b"{\"TableName\": 7}", trailing.as_bytes()] {
+    let mistyped = put(r#"{"S": "b"}"#).replace(r#""Things""#, "7");
+    for body in [&b""[..], b"{", b"7", b"{\"TableName\": \"\xff\"}", mistyped.as_bytes(), trailing.as_bytes()] {
         refused("SerializationException", |connection| connection.call_raw("PutItem", body));
     }
 }

@@ -61,3 +61,33 @@ fn a_mistyped_path_stops_it_at_the_start() {
         assert!(String::from_utf8(output.stderr).unwrap().contains("state.jsonl"));
     }
 }
+
+#[test]
+fn a_seed_repeats_its_faults() {
+    let statuses = |seed| {
+        let (_running, mut connection) = Running::start(&["--faults", "server-error=0.5", "--seed", seed]);
+        connection.create_table();
+        Vec::from_iter((0..40).map(|_| connection.call("Scan", json!({"TableName": "Things"})).status))
+    };
+    assert_eq!(statuses("7"), statuses("7"));
+    assert_ne!(statuses("7"), statuses("8"));
+}
+
+#[test]
+fn lag_hides_a_write_from_all_but_consistent_reads() {
+    let (_running, mut connection) = Running::start(&["--lag", "1h"]);
+    connection.create_table();
+    connection.call("PutItem", json!({"TableName": "Things", "Item": {"pk": {"S": "a"}}}));
+    for (consistent, count) in [(false, 0), (true, 1)] {
+        let scan = json!({"TableName": "Things", "ConsistentRead": consistent});
+        assert_eq!(connection.call("Scan", scan).json()["Count"], count);
+    }
+}
+
+#[test]
+fn a_bad_fault_mix_is_explained() {
+    for (mix, words) in [("realistic,throtle=0.1", "not one of"), ("throttle=5", "0 to 1"), ("conflict", "0 to 1")] {
+        let output = program(&["--faults", mix]).output().unwrap();
+        assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains(words), "{mix}");
+    }
+}
