@@ -63,9 +63,7 @@ fn recognise<'a>(source: &Source, whole: &'a RawValue) -> Result<Document<'a>> {
 }
 
 pub(super) fn load_tables(staging: &Staging, source: &Source) -> Result<()> {
-    if source.text().trim().is_empty() {
-        return Err(source.error("the file is empty"));
-    }
+    source.require_content()?;
     for document in documents(source) {
         match document? {
             (_, Document::Model(tables)) => {
@@ -97,7 +95,7 @@ fn load_model_table(staging: &Staging, source: &Source, part: &RawValue) -> Resu
     Ok(())
 }
 
-/// Returns how many items the file has. An empty file has none: an export writes one for an empty partition.
+/// Returns how many items the file has.
 pub(super) fn load_items(table: &mut Filling<'_>, source: &Source) -> Result<usize> {
     let mut count = 0;
     for document in documents(source) {

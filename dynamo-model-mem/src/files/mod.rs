@@ -68,8 +68,8 @@ impl Memory {
     /// export's folder.
     ///
     /// # Errors
-    /// If there is no such table, the file cannot be read, DynamoDB would refuse an item, two different items have
-    /// one key, or an export does not match its manifest.
+    /// If there is no such table, the file is empty or cannot be read, DynamoDB would refuse an item, two different
+    /// items have one key, or an export does not match its manifest.
     pub fn load_items(&self, table: &str, path: impl AsRef<Path>) -> Result<usize, FileError> {
         let path = path.as_ref();
         let files = export::data_files(path)?;
@@ -77,6 +77,10 @@ impl Memory {
             let mut items = staging.fill(table).map_err(|cause| FileError::new(path, cause.message()))?;
             for file in &files {
                 let source = Source::read(&file.path)?;
+                // An export has an empty file for an empty partition. Alone, one is what a failed command leaves.
+                if file.path == path {
+                    source.require_content()?;
+                }
                 let found = foreign::load_items(&mut items, &source)?;
                 if let Some(listed) = file.items.filter(|listed| *listed != found) {
                     return Err(source.error(format_args!("it has {found} items, but the manifest says {listed}")));

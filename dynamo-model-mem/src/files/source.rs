@@ -41,11 +41,15 @@ impl Source {
         &self.text
     }
 
+    pub(super) fn require_content(&self) -> Result<()> {
+        if self.text.trim().is_empty() { Err(self.error("the file is empty")) } else { Ok(()) }
+    }
+
     /// Each top-level JSON value. There are several in JSON lines, and in the outputs of several commands.
     pub(super) fn documents(&self) -> impl Iterator<Item = Result<&RawValue>> {
         serde_json::Deserializer::from_str(&self.text).into_iter().map(|document| {
             document.map_err(|cause| {
-                let problem = format_args!("invalid JSON at column {}: {}", cause.column(), words(&cause));
+                let problem = format!("invalid JSON near `{}`: {}", self.excerpt(&cause), words(&cause));
                 self.error(problem).on_line(cause.line())
             })
         })
@@ -62,6 +66,16 @@ impl Source {
 
     pub(super) fn error_at(&self, part: &RawValue, problem: impl Display) -> FileError {
         self.error(problem).on_line(self.line_of(part))
+    }
+
+    /// The text around a fault, which may begin on an earlier line, as a stray comma does.
+    fn excerpt(&self, fault: &serde_json::Error) -> String {
+        const REACH: usize = 24;
+        let above: usize = self.text.split_inclusive('\n').take(fault.line().saturating_sub(1)).map(str::len).sum();
+        let [start, end] = [(above + fault.column()).saturating_sub(REACH), above + fault.column() + REACH]
+            .map(|offset| self.text.floor_char_boundary(offset));
+        let words = self.text[start..end].split(|c: char| c.is_whitespace() || c.is_control());
+        Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
     }
 
     fn line_of(&self, part: &RawValue) -> usize {

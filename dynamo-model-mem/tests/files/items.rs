@@ -132,6 +132,9 @@ fn a_file_of_the_wrong_kind_says_what_it_is() {
     let folder = Folder::new();
     for (content, words) in [
         ((line("a", 1) + r#"{"Item": {"pk""#).as_bytes(), "line 2: invalid JSON"),
+        (b"{\"Items\": [],\n}", r#"line 2: invalid JSON near `{"Items": [], }`"#),
+        (b"", "the file is empty"),
+        (&gzip("\n"), "the file is empty"),
         (&whole[..whole.len() - 10], "cannot decompress"),
         (b"\n{\"Item\": {\"pk\": {\"S\": \"caf\xe9\"}}}", "line 2: this is not UTF-8"),
         (b"$ion_1_0 {Item:{pk:\"a\"}}", "Ion"),
