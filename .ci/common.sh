@@ -4,9 +4,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 tools=$PWD/target/ci
 
-unset AWS_PROFILE AWS_SESSION_TOKEN
+unset AWS_PROFILE AWS_SESSION_TOKEN DYNAMO_MODEL_TEST_ENDPOINT DYNAMO_MODEL_TEST_SERVER
 export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1
 export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_EC2_METADATA_DISABLED=true
+# A clean checkout gains nothing from incremental builds, which take more time and disk.
+export CARGO_INCREMENTAL=${CARGO_INCREMENTAL:-0}
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
 
 # Installs Python packages into one shared environment, and puts its programs on the PATH.

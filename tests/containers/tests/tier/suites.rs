@@ -1,18 +1,22 @@
 //! The workspace's own suites, pointed at the container.
 
+use std::path::Path;
 use std::process::Command;
 
 use dynamo_model_containers::Moto;
+
+const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 async fn run(arguments: &[&str]) {
     let moto = Moto::start().await.unwrap();
     let mut cargo = Command::new(env!("CARGO"));
     cargo
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+        .current_dir(WORKSPACE)
         .args(["test", "--workspace"])
         .args(arguments)
         .env("DYNAMO_MODEL_TEST_ENDPOINT", &moto.endpoint)
         .env("DYNAMO_MODEL_TEST_SERVER", "moto")
+        .env("DYNAMO_MODEL_TEST_CONTAINER", moto.container.id())
         .envs([("AWS_ACCESS_KEY_ID", "test"), ("AWS_SECRET_ACCESS_KEY", "test"), ("AWS_REGION", "us-east-1")])
         .env("AWS_EC2_METADATA_DISABLED", "true");
     // Cargo describes this package in variables that some build scripts watch. Passing them on would rebuild the SDK.
@@ -27,4 +31,12 @@ async fn run(arguments: &[&str]) {
 #[tokio::test]
 async fn the_backends_round_trips() {
     run(&["--test", "aws", "round_trip"]).await;
+}
+
+#[tokio::test]
+async fn the_behaviour_suite() {
+    if !Path::new(WORKSPACE).join("tests/tests/behaviour").is_dir() {
+        return eprintln!("SKIPPED: this checkout has no behaviour suite");
+    }
+    run(&["--test", "behaviour"]).await;
 }
