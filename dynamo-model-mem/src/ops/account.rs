@@ -38,7 +38,7 @@ impl Table {
     }
 
     /// Sets the bounds that a request names. A provisioned table has no ceilings.
-    pub(super) fn set_bounds(&mut self, wanted: &WantedBounds) -> Result<()> {
+    pub(crate) fn set_bounds(&mut self, wanted: &WantedBounds) -> Result<()> {
         for (index, wanted) in wanted {
             if self.is_provisioned() && wanted.ceiling != [None, None] {
                 return Err(invalid_parameter(

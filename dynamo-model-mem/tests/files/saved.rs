@@ -7,7 +7,7 @@ use dynamo_model::backend::wire::{
     CreateTable, DeleteItem, DeleteTable, DescribeTable, DescribeTimeToLive, PutItem, Scan, UpdateTable,
     UpdateTimeToLive,
 };
-use dynamo_model_mem::Memory;
+use dynamo_model_mem::{Memory, Quotas};
 use serde_json::{Value as Json, json};
 
 use crate::{Folder, item, send, shop, streams};
@@ -108,6 +108,27 @@ fn version_1_loads_and_is_written_back_unchanged() {
     let memory = loaded(GOLDEN);
     assert_eq!(memory.items("Shop").unwrap(), sample().items("Shop").unwrap());
     assert_eq!(saved(&memory), GOLDEN.replace("\r\n", "\n"));
+}
+
+#[test]
+fn throughput_bounds_are_kept() {
+    let reply = loaded(GOLDEN).handle_json("DynamoDB_20120810.DescribeTable", br#"{"TableName": "Shop"}"#);
+    let table = &serde_json::from_slice::<Json>(&reply.body).unwrap()["Table"];
+    assert_eq!(table["OnDemandThroughput"]["MaxReadRequestUnits"], 100);
+    assert_eq!(table["GlobalSecondaryIndexes"][0]["WarmThroughput"]["WriteUnitsPerSecond"], 5000);
+}
+
+#[test]
+fn an_engine_with_raised_quotas_loads_into_one_without() {
+    let memory = at_noon();
+    memory.set_quotas(Quotas::default().table_capacity_units(100_000).account_capacity_units(100_000));
+    let table = json!({
+        "TableName": "Big", "AttributeDefinitions": [{"AttributeName": "pk", "AttributeType": "S"}],
+        "KeySchema": [{"AttributeName": "pk", "KeyType": "HASH"}],
+        "ProvisionedThroughput": {"ReadCapacityUnits": 100_000, "WriteCapacityUnits": 1},
+    });
+    send::<CreateTable>(&memory, table);
+    assert_eq!(saved(&loaded(&saved(&memory))), saved(&memory));
 }
 
 #[test]

@@ -15,6 +15,7 @@ use self::table::SavedTable;
 use super::error::Result;
 use super::source::Source;
 use super::staging::{Filling, Staging};
+use crate::Quotas;
 use crate::clock::Time;
 
 const FORMAT: &str = "dynamo-model-mem";
@@ -89,8 +90,8 @@ pub(super) fn load(staging: &Staging, source: &Source) -> Result<()> {
         return Err(source.error(problem));
     }
     // The engine that was saved may have had higher quotas.
-    staging.state().quotas.tables = usize::MAX;
-    staging.state().quotas.global_indexes = usize::MAX;
+    let any_tables = Quotas::default().tables(usize::MAX).table_operations(usize::MAX).global_indexes(usize::MAX);
+    staging.state().quotas = any_tables.table_capacity_units(u32::MAX).account_capacity_units(u32::MAX);
 
     let mut lines = source.documents().skip(1);
     let mut table: Option<Filling<'_>> = None;

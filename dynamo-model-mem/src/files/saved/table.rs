@@ -9,7 +9,7 @@ use crate::files::described;
 use crate::files::error::Result;
 use crate::files::source::Source;
 use crate::files::staging::{Filling, Staging};
-use crate::store::Table;
+use crate::store::{Bounds, Table};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -21,6 +21,23 @@ pub(super) struct SavedTable {
     on_demand_since: Option<Nanos>,
     time_to_live_attribute: Option<Text>,
     latest_stream_label: Option<Text>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    bounds: Vec<SavedBounds>,
+}
+
+/// The `OnDemandThroughput` and `WarmThroughput` of the table or of an index, each as read and write units.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct SavedBounds {
+    index_name: Option<Text>,
+    on_demand: [Option<i64>; 2],
+    warm: [Option<i64>; 2],
+}
+
+fn bounds_of(table: &Table) -> Vec<SavedBounds> {
+    let indexes = table.schema.indexes.iter().map(|index| (Some(index.name.clone()), index.bounds));
+    let set = [(None, table.settings.bounds)].into_iter().chain(indexes).filter(|(_, set)| *set != Bounds::default());
+    set.map(|(index_name, set)| SavedBounds { index_name, on_demand: set.ceiling, warm: set.warm }).collect()
 }
 
 impl SavedTable {
@@ -39,6 +56,7 @@ impl SavedTable {
             on_demand_since: settings.on_demand_since.last().copied().map(Nanos::from),
             time_to_live_attribute: settings.ttl_attribute.clone(),
             latest_stream_label: settings.latest_stream_label.clone(),
+            bounds: bounds_of(table),
         })
     }
 
@@ -52,6 +70,9 @@ impl SavedTable {
             settings.on_demand_since = Vec::from_iter(self.on_demand_since.map(Into::into));
             settings.ttl_attribute = self.time_to_live_attribute;
             settings.latest_stream_label = self.latest_stream_label;
+            let bounds = |saved: SavedBounds| (saved.index_name, Bounds { ceiling: saved.on_demand, warm: saved.warm });
+            let restored = table.set_bounds(&self.bounds.into_iter().map(bounds).collect());
+            restored.map_err(|cause| source.error_at(part, cause.message()))?;
         }
         Ok(filling)
     }
