@@ -1,6 +1,7 @@
 //! What both targets start from.
 
 use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
 
 use dynamo_model::Item;
 use dynamo_model::backend::wire::{CreateTable, PutItem};
@@ -41,6 +42,8 @@ pub static VALUES: LazyLock<Item> = LazyLock::new(|| {
 pub fn engine() -> Memory {
     static SEEDED: LazyLock<Memory> = LazyLock::new(|| {
         let memory = Memory::new();
+        // The seeds name the stream and its shard, and those names hold the time.
+        memory.set_time(SystemTime::UNIX_EPOCH + Duration::from_secs(1_704_067_200));
         memory.execute(serde_json::from_str::<CreateTable>(TABLE).unwrap()).unwrap();
         for sort_key in 1..=3 {
             let item = VALUES.clone().with("pk", "a").with("sk", sort_key);
