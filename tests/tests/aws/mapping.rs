@@ -208,6 +208,8 @@ async fn streams() {
     let start =
         json!({"StreamArn": "arn:s", "ShardId": "b", "ShardIteratorType": "AT_SEQUENCE_NUMBER", "SequenceNumber": "1"});
     check::<wire::GetShardIterator>(start, json!({"ShardIterator": "here"})).await;
+    let start = json!({"StreamArn": "arn", "ShardId": "s", "ShardIteratorType": "AT_TIMESTAMP", "Timestamp": 9.25});
+    check::<wire::GetShardIterator>(start, json!({"ShardIterator": "here"})).await;
 
     let record = json!({
         "eventID": "e", "eventName": "MODIFY", "eventVersion": "1.1", "eventSource": "aws:dynamodb", "awsRegion": "r",

@@ -1,6 +1,7 @@
 //! The DynamoDB Streams API.
 
 use aws_sdk_dynamodbstreams::{Client, types as sdk};
+use aws_smithy_types::DateTime;
 
 use super::Result;
 use super::failure::failed;
@@ -75,8 +76,14 @@ pub(super) async fn get_shard_iterator(
         .set_stream_arn(request.stream_arn.sdk())
         .set_shard_id(request.shard_id.sdk())
         .set_shard_iterator_type(request.shard_iterator_type.sdk())
-        .set_sequence_number(request.sequence_number.sdk());
+        .set_sequence_number(request.sequence_number.sdk())
+        .set_timestamp(request.timestamp.map(instant));
     Ok(wire::GetShardIteratorOutput { shard_iterator: position(call.send().await.map_err(failed)?.shard_iterator) })
+}
+
+#[allow(clippy::cast_possible_truncation, reason = "it saturates, where the SDK's own conversion would panic")]
+fn instant(seconds: f64) -> DateTime {
+    DateTime::from_millis((seconds * 1000.0).round() as i64)
 }
 
 pub(super) async fn get_records(client: &Client, request: &wire::GetRecords) -> Result<wire::GetRecordsOutput> {
