@@ -82,7 +82,29 @@ impl JsonReply {
 
 /// JSON of the wrong form is a serialization error. A well-formed value that breaks a rule is a validation error.
 fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_slice(body).map_err(|error| refusal(&error))
+    let decoded = serde_json::from_slice(body).or_else(|error| {
+        let has_null = error.to_string().starts_with("invalid type: null");
+        has_null.then(|| without_null_types(body)).flatten().map_or(Err(error), |body| serde_json::from_slice(&body))
+    });
+    decoded.map_err(|error| refusal(&error))
+}
+
+/// Some clients write all ten members of a value, nine of them as null, and DynamoDB takes those for absent.
+fn without_null_types(body: &[u8]) -> Option<Vec<u8>> {
+    const TYPES: [&str; 10] = ["S", "N", "B", "BOOL", "NULL", "SS", "NS", "BS", "L", "M"];
+    let mut json: serde_json::Value = serde_json::from_slice(body).ok()?;
+    let mut pending = vec![&mut json];
+    while let Some(next) = pending.pop() {
+        match next {
+            serde_json::Value::Array(list) => pending.extend(list),
+            serde_json::Value::Object(members) => {
+                members.retain(|name, value| !(value.is_null() && TYPES.contains(&name.as_str())));
+                pending.extend(members.values_mut());
+            }
+            _ => {}
+        }
+    }
+    serde_json::to_vec(&json).ok()
 }
 
 fn refusal(error: &serde_json::Error) -> ServiceError {

@@ -1,0 +1,14 @@
+//! Forks, faults, lag, time and cost.
+
+mod clock;
+#[cfg(all(feature = "sdk", feature = "server"))]
+mod doors;
+mod faults;
+#[cfg(feature = "server")]
+mod flags;
+mod forks;
+mod lag;
+mod meter;
+#[path = "../engine/support.rs"]
+mod support;
+mod throughput;
