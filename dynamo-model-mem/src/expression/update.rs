@@ -24,7 +24,7 @@ fn too_large() -> ServiceError {
 
 impl Bound<'_, Update> {
     /// The item after the update, and its size.
-    pub(crate) fn apply(&self, old: &Item) -> Result<(Item, usize)> {
+    pub(crate) fn apply(&self, old: &Item, old_size: usize) -> Result<(Item, usize)> {
         let scope = &self.scope;
         let mut writes = SmallVec::<[_; 4]>::new();
         let mut removals = SmallVec::<[_; 4]>::new();
@@ -58,7 +58,12 @@ impl Bound<'_, Update> {
             store(&mut new, &path, None).ok_or_else(invalid_path)?;
         }
         let Value::M(new) = new else { return Err(invalid_path()) };
-        let size = new.size();
+        let mut names = SmallVec::<[_; 4]>::from_iter(self.targets().map(|(name, _)| name));
+        names.sort_unstable();
+        names.dedup();
+        let weigh =
+            |item: &Item| names.iter().filter_map(|name| Some(name.len() + item.get(name)?.size())).sum::<usize>();
+        let size = old_size - weigh(old) + weigh(&new);
         if size > ITEM_BYTES { Err(too_large()) } else { Ok((new, size)) }
     }
 

@@ -110,7 +110,7 @@ impl Violations {
         }
     }
 
-    fn attribute_names<'a>(&mut self, names: impl Iterator<Item = &'a Text>, list: &str) {
+    fn attribute_names<'a>(&mut self, names: impl Iterator<Item = &'a Text>, list: impl Display) {
         for (name, n) in names.zip(1..) {
             self.length(name, name.len(), format_args!("{list}.{n}.member.attributeName"), 1..=KEY_NAME_BYTES);
         }
@@ -124,9 +124,10 @@ impl Violations {
         let show = |element: &KeySchemaElement| {
             format!("KeySchemaElement(attributeName={}, keyType={})", element.attribute_name, element.key_type.as_str())
         };
-        let at = format!("{parent}keySchema");
-        self.length(format!("[{}]", listed(elements.iter().map(show))), elements.len(), &at, 1..=most);
-        self.attribute_names(elements.iter().map(|element| &element.attribute_name), &at);
+        let at = format_args!("{parent}keySchema");
+        let quoted = std::fmt::from_fn(|f| write!(f, "[{}]", listed(elements.iter().map(show))));
+        self.length(quoted, elements.len(), at, 1..=most);
+        self.attribute_names(elements.iter().map(|element| &element.attribute_name), at);
     }
 
     fn index(&mut self, index: &SecondaryIndex, parent: &str, most_key_attributes: usize) {

@@ -2,6 +2,7 @@
 
 use dynamo_model::backend::wire::Select;
 use dynamo_model::value::{Blob, Item, Number, Text, Value};
+use smallvec::SmallVec;
 
 use super::capacity::Consistency;
 use super::{Access, Call, Charge, limit_or};
@@ -190,8 +191,8 @@ impl Call<'_> {
         let narrow = source.index.filter(|index| !index.projects_all());
         let projector = reading.projection.as_ref().map(Bound::projector);
         let counts_only = reading.select == Some(Select::Count);
-        let mut items =
-            Vec::with_capacity(if counts_only { 0 } else { rows.size_hint().0.min(limit.min(128) as usize) });
+        // One page has either items built for it, or stored ones.
+        let (mut items, mut stored) = (Vec::new(), SmallVec::<[&Item; 64]>::new());
         let (mut bytes, mut fetched_units) = (0, 0.0);
 
         while page.last_key.is_none()
@@ -212,7 +213,10 @@ impl Call<'_> {
                     (None, Some(index)) if fetches && reading.select != Some(Select::AllAttributes) => {
                         items.push(index.project(visible));
                     }
-                    (None, _) => items.push(visible.clone()),
+                    (None, _) => match entry {
+                        Some(entry) => items.push(entry),
+                        None => stored.push(&row.item),
+                    },
                 }
             }
             if page.scanned >= limit || bytes >= state.quotas.page_bytes {
@@ -227,6 +231,9 @@ impl Call<'_> {
             Vec::from_iter(fetch.into_iter().chain([charge(source.index, reading.consistency.units(bytes))]))
         })?;
         (self.ledger.scanned, self.ledger.returned) = (page.scanned, page.count);
+        // Sharing an item is an atomic write, which waits for memory alone. Plain reads first wait together.
+        stored.iter().for_each(|item| _ = std::hint::black_box(item.iter().next().map(|(name, _)| name.len())));
+        items.extend(stored.into_iter().cloned());
         page.items = (!counts_only).then_some(items);
         Ok(page)
     }

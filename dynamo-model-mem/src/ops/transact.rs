@@ -10,6 +10,7 @@ use dynamo_model::backend::wire::{
 use dynamo_model::backend::{CancellationCode, CancellationReason, ErrorCode, ServiceError};
 use dynamo_model::limits::TRANSACTION_BYTES;
 use dynamo_model::value::{Item, Text};
+use smallvec::SmallVec;
 
 use super::batch::{add_metrics, has_repeat};
 use super::capacity::{Consistency, size_of};
@@ -128,7 +129,7 @@ impl Call<'_> {
 
     pub(super) fn transact_write_items(&mut self, request: &TransactWriteItems) -> Result<TransactWriteItemsOutput> {
         self.ledger.report = request.return_consumed_capacity;
-        let mut writes = Vec::with_capacity(request.transact_items.len());
+        let mut writes = SmallVec::<[_; 4]>::with_capacity(request.transact_items.len());
         let mut bytes = 0;
         for action in &request.transact_items {
             let (write, values) = match action {

@@ -177,8 +177,11 @@ impl<'a> Write<'a> {
             Effect::Update(Some(update)) if old.is_none() && update.only_removes() => None,
             Effect::Update(update) => {
                 let before = old_item.unwrap_or(self.subject);
-                let (item, size) =
-                    update.as_ref().map_or_else(|| Ok((before.clone(), before.size())), |u| u.apply(before))?;
+                let size = old.map_or_else(|| before.size(), |row| row.size);
+                let (item, size) = match update {
+                    Some(update) => update.apply(before, size)?,
+                    None => (before.clone(), size),
+                };
                 // A key that the update leaves alone may be older than its index, and is not held against it.
                 let is_touched = |index: &&Index| old.is_none() || !index.key.agrees(before, &item);
                 for index in table.schema.indexes.iter().filter(is_touched) {

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use dynamo_model::value::{Number, Value};
 use smallvec::SmallVec;
 
-pub(crate) type Key = Box<[u8]>;
+use super::Key;
 
 /// A key being built.
 #[derive(Clone, Default)]
@@ -35,7 +35,12 @@ impl KeyWriter {
     }
 
     #[inline]
-    pub(super) fn raw(&mut self, bytes: &[u8]) {
+    pub(super) fn key(&mut self, key: &Key) {
+        key.write_to(|piece| self.raw(piece));
+    }
+
+    #[inline]
+    fn raw(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
 
@@ -60,7 +65,7 @@ impl KeyWriter {
 
     #[inline]
     pub(super) fn finish(&self) -> Key {
-        self.0.as_slice().into()
+        Key::new(&self.0)
     }
 
     /// The least key above every key that starts with these bytes.
@@ -85,14 +90,14 @@ pub(crate) struct PartitionId {
 
 impl PartitionId {
     #[inline]
-    pub(super) fn new(key: Key) -> Self {
-        Self { hash: foldhash::quality::FixedState::default().hash_one(&key), key }
+    pub(super) fn new(writer: &KeyWriter) -> Self {
+        Self { hash: foldhash::quality::FixedState::default().hash_one(writer.0.as_slice()), key: writer.finish() }
     }
 
     pub(crate) fn of<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
         let mut writer = KeyWriter::default();
         values.into_iter().for_each(|value| writer.value(value));
-        Self::new(writer.finish())
+        Self::new(&writer)
     }
 
     /// Which of `total` equal parts of the hash space this partition is in.
@@ -165,7 +170,10 @@ impl KeyRange {
     /// What is left of the range after `key`, which is in it, for a reader going in this direction.
     pub(crate) fn after(self, key: &Key, forward: bool) -> Self {
         if forward {
-            Self { low: [key, &[0][..]].concat().into(), ..self }
+            let mut next = KeyWriter::default();
+            next.key(key);
+            next.raw(&[0]);
+            Self { low: next.finish(), ..self }
         } else {
             Self { high: Some(key.clone()), ..self }
         }

@@ -1,6 +1,7 @@
 //! The data. Everything here is a persistent structure, so cloning a [`State`] is O(1) and shares every item.
 
 mod bounds;
+mod bytes;
 mod data;
 mod key;
 mod partition;
@@ -14,11 +15,12 @@ mod value;
 use std::sync::Arc;
 
 pub(crate) use bounds::{Bounds, NO_CEILING, Rates};
+pub(crate) use bytes::Key;
 pub(crate) use data::{Change, Data};
 use dynamo_model::backend::wire::TableDescription;
 use dynamo_model::value::Text;
 use imbl::OrdMap;
-pub(crate) use key::{Key, KeyRange, PartitionId, Position};
+pub(crate) use key::{KeyRange, PartitionId, Position};
 pub(crate) use partition::Row;
 pub(crate) use rows::Rows;
 pub(crate) use schema::{Index, KeyAttribute, KeyFlaw, KeySchema, Origin, Schema, is_empty_key};

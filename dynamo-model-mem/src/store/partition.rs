@@ -9,7 +9,7 @@ use imbl::OrdMap;
 use super::{Key, KeyRange};
 
 /// Up to here a partition is one sorted array, which is far smaller than a tree's first node and quicker to read.
-const FEW: usize = 128;
+const FEW: usize = 64;
 
 /// An item, shared by the table, its indexes, its stream and any forks.
 #[derive(Clone, Debug)]
@@ -31,8 +31,15 @@ pub(super) struct Partition {
     pub(super) bytes: u64,
 }
 
-fn search(entries: &[(Key, Row)], key: &[u8]) -> Result<usize, usize> {
-    entries.binary_search_by(|(found, _)| (**found).cmp(key))
+/// Where `key` is, or else where it belongs. Each step of a binary search would wait for memory in turn; the
+/// loads of these two passes do not depend on each other, so they overlap.
+#[inline]
+fn search(entries: &[(Key, Row)], key: &Key) -> Result<usize, usize> {
+    const STRIDE: usize = 8;
+    let is_before = |(found, _): &&(Key, Row)| found < key;
+    let start = STRIDE * entries.iter().skip(STRIDE - 1).step_by(STRIDE).filter(is_before).count();
+    let at = start + entries.iter().skip(start).take(STRIDE).filter(is_before).count();
+    if entries.get(at).is_some_and(|(found, _)| found == key) { Ok(at) } else { Err(at) }
 }
 
 impl Partition {
@@ -48,7 +55,7 @@ impl Partition {
     }
 
     #[inline]
-    pub(super) fn get(&self, key: &[u8]) -> Option<&Row> {
+    pub(super) fn get(&self, key: &Key) -> Option<&Row> {
         match &self.entries {
             Entries::Few(entries) => entries.get(search(entries, key).ok()?).map(|(_, row)| row),
             Entries::Many(entries) => entries.get(key),
@@ -74,7 +81,7 @@ impl Partition {
         old.inspect(|old| self.bytes -= old.size as u64)
     }
 
-    pub(super) fn remove(&mut self, key: &[u8]) -> Option<Row> {
+    pub(super) fn remove(&mut self, key: &Key) -> Option<Row> {
         let old = match &mut self.entries {
             Entries::Few(entries) => search(entries, key).ok().map(|at| entries.remove(at).1),
             Entries::Many(entries) => entries.remove(key),

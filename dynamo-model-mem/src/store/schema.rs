@@ -132,10 +132,10 @@ impl KeySchema {
             return Err(KeyFlaw::SortTooLong);
         }
         if let Some(primary) = tie_break {
-            sort.raw(&primary.partition.key);
-            sort.raw(&primary.sort);
+            sort.key(&primary.partition.key);
+            sort.key(&primary.sort);
         }
-        Ok(Position { partition: PartitionId::new(partition.finish()), sort: sort.finish() })
+        Ok(Position { partition: PartitionId::new(&partition), sort: sort.finish() })
     }
 
     /// The position that a `Key` member names. It must hold the key attributes and nothing else.

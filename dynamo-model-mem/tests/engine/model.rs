@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use dynamo_model::Item;
 use fastrand::Rng;
 
 use crate::support::*;
@@ -168,7 +169,9 @@ impl Run {
         self.compare(self.engine.pages(Engine::scan, json!({"Limit": 37})).concat(), |_| true);
         let indexed = self.engine.pages(Engine::scan, json!({"Limit": 37, "IndexName": "Ranks"})).concat();
         self.compare(indexed, |row| row.group.is_some());
-        assert_eq!(self.engine.describe()["ItemCount"], self.model.len());
+        let table = self.engine.describe();
+        assert_eq!(table["ItemCount"], self.model.len());
+        assert_eq!(table["TableSizeBytes"], self.engine.items("Things").unwrap().iter().map(Item::size).sum::<usize>());
     }
 }
 
