@@ -35,6 +35,11 @@ pub(crate) fn too_deep() -> ServiceError {
 }
 
 #[cold]
+pub(crate) fn request_too_large() -> ServiceError {
+    validation(format!("Request size exceeded {} bytes", dynamo_model::limits::REQUEST_BYTES))
+}
+
+#[cold]
 pub(crate) fn unsupported(what: &str) -> ServiceError {
     ServiceError::new(ErrorCode::UnknownOperation, format!("{what} is not supported by dynamo-model-mem"))
 }

@@ -14,7 +14,7 @@ use super::get::{Wanted, find};
 use super::write::Write;
 use super::{Call, Charge};
 use crate::Fault;
-use crate::error::{Result, validation};
+use crate::error::{Result, request_too_large, validation};
 use crate::simulation::throttled;
 use crate::store::{check_item, table_name};
 
@@ -31,6 +31,31 @@ pub(super) fn has_repeat<T: Ord>(things: impl Iterator<Item = T>) -> bool {
     let mut sorted = smallvec::SmallVec::<[T; 8]>::from_iter(things);
     sorted.sort_unstable();
     sorted.array_windows().any(|[a, b]| a == b)
+}
+
+/// Refuses a request whose JSON would be over the limit, although it may never have been JSON. Items can be much
+/// longer on the wire than the `item_bytes` that they count for.
+pub(super) fn check_wire_size(request: &impl serde::Serialize, item_bytes: usize) -> Result<()> {
+    /// More than the worst case, which is a list of numbers like 1e125.
+    const MOST_GROWTH: usize = 64;
+
+    struct Room(usize);
+
+    impl std::io::Write for Room {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0 = self.0.checked_sub(bytes.len()).ok_or(std::io::ErrorKind::StorageFull)?;
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    if item_bytes <= REQUEST_BYTES / MOST_GROWTH {
+        return Ok(());
+    }
+    serde_json::to_writer(Room(REQUEST_BYTES), request).map_err(|_| request_too_large())
 }
 
 fn duplicates() -> ServiceError {
@@ -140,6 +165,7 @@ impl Call<'_> {
                 });
             }
         }
+        check_wire_size(request, writes.iter().map(|(write, _)| write.put_bytes()).sum())?;
 
         let state = &mut *self.engine.state.write();
         let mut changes = Vec::with_capacity(count);

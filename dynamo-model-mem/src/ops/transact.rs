@@ -12,7 +12,7 @@ use dynamo_model::limits::TRANSACTION_BYTES;
 use dynamo_model::value::{Item, Text};
 use smallvec::SmallVec;
 
-use super::batch::{add_metrics, has_repeat};
+use super::batch::{add_metrics, check_wire_size, has_repeat};
 use super::capacity::{Consistency, size_of};
 use super::fingerprint::fingerprint;
 use super::get::Wanted;
@@ -144,6 +144,7 @@ impl Call<'_> {
             writes.push(write);
         }
         check_size(bytes)?;
+        check_wire_size(request, bytes)?;
         let token = request.client_request_token.as_ref();
         let token = token.map(|token| (token, fingerprint(&request.transact_items), self.engine.clock.now()));
 

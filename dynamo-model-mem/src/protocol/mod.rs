@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Memory;
-use crate::error::{Result, validation};
+use crate::error::{Result, request_too_large, validation};
 use crate::memory::Outcome;
 use crate::ops::JsonOnly;
 
@@ -152,7 +152,7 @@ impl Memory {
 
     fn answer_json(&self, target: &str, body: &[u8]) -> Result<JsonReply> {
         if body.len() > REQUEST_BYTES {
-            return Err(validation(format!("Request size exceeded {REQUEST_BYTES} bytes")));
+            return Err(request_too_large());
         }
         let Some(("DynamoDB_20120810" | "DynamoDBStreams_20120810", operation)) = target.split_once('.') else {
             let message = "X-Amz-Target must name an operation, as in DynamoDB_20120810.GetItem";

@@ -1,5 +1,8 @@
 //! BatchGetItem and BatchWriteItem.
 
+use dynamo_model::Item;
+use dynamo_model::backend::wire::{BatchWriteItem, PutItem, TransactWriteItem, TransactWriteItems, WriteRequest};
+
 use crate::support::*;
 
 #[test]
@@ -51,6 +54,21 @@ fn a_batch_has_up_to_25_writes_or_100_keys_over_all_its_tables() {
         engine.call(operation, json!({"RequestItems": {"Things": half, "Other": half}})).invalid("Too many items");
         engine.call(operation, json!({"RequestItems": {}})).invalid("requestItems parameter is required");
     }
+}
+
+#[test]
+fn a_typed_request_is_held_to_16_mb_of_json_too() {
+    let engine = Engine::plain();
+    // Each of these characters counts for one byte, and takes six in JSON.
+    let items = || (0..8).map(|sk| Item::new().with("pk", "a").with("sk", sk).with("pad", "\u{1}".repeat(400_000)));
+    let entries = Vec::from_iter(items().map(|item| WriteRequest::Put { item }));
+    let batch = engine.execute(BatchWriteItem::default().request_items([("Things".into(), entries)]));
+    let puts = items().map(|item| TransactWriteItem::Put(PutItem::default().table_name("Things").item(item)));
+    let transaction = engine.execute(TransactWriteItems::default().transact_items(Vec::from_iter(puts)));
+    for error in [batch.unwrap_err(), transaction.unwrap_err()] {
+        assert_eq!(error.message(), "Request size exceeded 16777216 bytes");
+    }
+    assert_eq!(engine.count(None), 0);
 }
 
 #[test]
