@@ -1,1 +1,83 @@
-//! Placeholder.
+//! The derive macros of `dynamo-model`. Use them through that crate, which documents them.
+//!
+//! Each derive reads its attributes into a model, reporting every mistake, and then emits code from whatever was
+//! understood, so that one typo is one error. The code is constant data and thin glue: logic lives in `dynamo-model`.
+
+mod attribute;
+mod collection;
+mod context;
+mod entity;
+mod field;
+mod options;
+mod slot;
+mod table;
+mod template;
+mod view;
+
+use proc_macro::TokenStream;
+use syn::DeriveInput;
+
+use crate::context::Context;
+use crate::options::Options;
+
+type Expand = fn(&Context, &DeriveInput, Options) -> proc_macro2::TokenStream;
+
+fn derive(input: TokenStream, expand: Expand) -> TokenStream {
+    let input = syn::parse_macro_input!(input as DeriveInput);
+    let mut context = Context::default();
+    let mut options = Options::of(&context, &input.attrs);
+    if let Some(path) = options.value(&context, "crate") {
+        context.set_crate(&path);
+    }
+    let code = expand(&context, &input, options);
+    context.finish(&code).into()
+}
+
+/// Declares a table, on an enum with one variant for each entity, or on a unit struct.
+///
+/// `#[dynamo(..)]` takes `name`, `pk`, `sk`, `tag`, `gsi1` to `gsi20`, `lsi1` to `lsi5`, `raw`, `strict`, `scans`, `ttl`,
+/// `stream`, `provisioned`, `class`, `kms` and `deletion_protection`.
+#[proc_macro_derive(Table, attributes(dynamo))]
+pub fn derive_table(input: TokenStream) -> TokenStream {
+    derive(input, table::expand)
+}
+
+/// Stores a struct as one item, and gives it a `key` function, a `by_..` function for each access pattern and a constant
+/// for each field.
+///
+/// `#[dynamo(..)]` on the struct takes `table`, the key templates (`pk`, `sk`, `gsi1pk`, `gsi1sk`, `lsi1sk`, ..), `tag`,
+/// `alias`, `rename_all`, `pattern`, `computed`, `shares_keys` and `upgrade`.
+///
+/// On a field it takes `rename`, `alias`, `default`, `skip`, `flatten`, `with`, `serde`, `as_text`, `time`, `max_len`,
+/// `key_only`, `version`, `unique`, `ttl`, `created_at` and `updated_at`.
+#[proc_macro_derive(Entity, attributes(dynamo))]
+pub fn derive_entity(input: TokenStream) -> TokenStream {
+    derive(input, entity::expand)
+}
+
+/// Stores a struct, an enum or a newtype in an attribute.
+///
+/// `#[dynamo(..)]` takes `rename_all` on the type, `rename` and `alias` on a variant, and on a field `rename`, `alias`,
+/// `default`, `skip`, `flatten`, `with`, `serde`, `as_text`, `time` and `max_len`.
+#[proc_macro_derive(Attribute, attributes(dynamo))]
+pub fn derive_attribute(input: TokenStream) -> TokenStream {
+    derive(input, attribute::expand)
+}
+
+/// Reads several entities out of one partition, in one query.
+///
+/// `#[dynamo(..)]` takes `table`, one partition template (`pk` or `gsi1pk`, ..), and `pattern` to name the function.
+/// Each field is a `Vec` of an entity, an `Option` of one, or an entity that must be there.
+#[proc_macro_derive(Collection, attributes(dynamo))]
+pub fn derive_collection(input: TokenStream) -> TokenStream {
+    derive(input, collection::expand)
+}
+
+/// Reads some of the fields of the entity named in `#[dynamo(of = ..)]`.
+///
+/// Each field has the entity's name and type for it, and repeats its `with`, `serde`, `as_text`, `time`, `ttl` or
+/// `flatten`.
+#[proc_macro_derive(View, attributes(dynamo))]
+pub fn derive_view(input: TokenStream) -> TokenStream {
+    derive(input, view::expand)
+}

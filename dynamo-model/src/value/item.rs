@@ -105,6 +105,13 @@ impl Item {
         entries
     }
 
+    /// A copy that shares nothing, with room for `more` attributes.
+    pub(crate) fn clone_with_room(&self, more: usize) -> Self {
+        let mut entries = EcoVec::with_capacity(self.len() + more);
+        entries.extend_from_slice(&self.entries);
+        Self { entries }
+    }
+
     /// Adds an attribute that the caller knows is not there yet.
     #[inline]
     pub(crate) fn push_new(&mut self, name: Text, value: Value) {

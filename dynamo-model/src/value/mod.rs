@@ -129,6 +129,46 @@ impl Value {
         }
     }
 
+    /// What DynamoDB's `size` function gives: UTF-16 code units for text, else bytes or elements. Others have none.
+    #[must_use]
+    pub fn length(&self) -> Option<usize> {
+        Some(match self {
+            Self::S(text) => text.encode_utf16().count(),
+            Self::B(bytes) => bytes.len(),
+            Self::Ss(set) => set.len(),
+            Self::Ns(set) => set.len(),
+            Self::Bs(set) => set.len(),
+            Self::L(list) => list.len(),
+            Self::M(map) => map.len(),
+            Self::N(_) | Self::Bool(_) | Self::Null => return None,
+        })
+    }
+
+    /// DynamoDB's `begins_with`, which is false unless both values are S or both are B.
+    #[must_use]
+    #[inline]
+    pub fn begins_with(&self, prefix: &Self) -> bool {
+        match (self, prefix) {
+            (Self::S(text), Self::S(prefix)) => text.starts_with(prefix.as_str()),
+            (Self::B(bytes), Self::B(prefix)) => bytes.starts_with(prefix),
+            _ => false,
+        }
+    }
+
+    /// DynamoDB's `contains`: whether `part` is inside this text or these bytes, or is in this set or list.
+    #[must_use]
+    pub fn contains(&self, part: &Self) -> bool {
+        match (self, part) {
+            (Self::S(text), Self::S(part)) => text.contains(part.as_str()),
+            (Self::B(bytes), Self::B(part)) => memchr::memmem::find(bytes, part).is_some(),
+            (Self::Ss(set), Self::S(member)) => set.contains(member),
+            (Self::Ns(set), Self::N(member)) => set.contains(member),
+            (Self::Bs(set), Self::B(member)) => set.contains(member),
+            (Self::L(list), element) => list.contains(element),
+            _ => false,
+        }
+    }
+
     /// The bytes that this value counts for in DynamoDB's limits and prices.
     #[must_use]
     pub fn size(&self) -> usize {

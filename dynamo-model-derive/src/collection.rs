@@ -1,0 +1,129 @@
+//! `#[derive(Collection)]`: several entities out of one partition.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, LitStr, Type};
+
+use crate::context::{Context, const_check};
+use crate::field::{unwrap_type, written};
+use crate::options::Options;
+use crate::slot::{Side, Slot};
+use crate::template::Template;
+
+struct Member<'a> {
+    ident: &'a Ident,
+    entity: &'a Type,
+    /// The method of `Rows` that reads it.
+    read: Ident,
+}
+
+pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> TokenStream {
+    let (name, visibility) = (&input.ident, &input.vis);
+    let table = options.value::<Type>(context, "table");
+    let function = options.value::<Ident>(context, "pattern");
+    let is_partition = |name: &str| {
+        Slot::of_key(name).filter(|(slot, side)| *side == Side::Partition && !matches!(slot, Slot::Lsi(_)))
+    };
+    let keys = options.take_matching(&["pk", "gsi1pk"], is_partition);
+    options.finish(context, "a collection");
+    let members = members(context, input);
+    let (Some(table), [((slot, _), entry)], Some(first)) = (table, keys.as_slice(), members.first()) else {
+        if !context.has_errors() {
+            let example = "`#[dynamo(table = Shop, pk = \"CUSTOMER#{id}\")]`";
+            context.error(
+                name.span(),
+                format!("a collection is a struct of entities, with its table and one partition key: {example}"),
+            );
+        }
+        return TokenStream::new();
+    };
+    if !context.require_concrete(input, "a collection") {
+        return TokenStream::new();
+    }
+    let templates =
+        Vec::from_iter(entry.values::<LitStr>(context).iter().map(|literal| Template::parse(context, literal)));
+    let mut names: Vec<&str> = Vec::new();
+    for part in templates.iter().flat_map(|template| &template.parts).filter(|part| part.format.shards == 0) {
+        if !names.contains(&part.name.as_str()) {
+            names.push(&part.name);
+        }
+    }
+    let default_name = if names.is_empty() { "all".to_owned() } else { format!("by_{}", names.join("_and_")) };
+    let function = function.unwrap_or_else(|| Ident::new(&default_name, entry.span()));
+    let parameters =
+        Vec::from_iter(names.iter().enumerate().map(|(position, name)| {
+            syn::parse_str::<Ident>(name).unwrap_or_else(|_| format_ident!("argument{position}"))
+        }));
+    let types = Vec::from_iter((0..names.len()).map(|position| format_ident!("Part{position}")));
+    let positions = (0..names.len()).map(syn::Index::from);
+    let (index, count, first_entity) = (slot.marker(), names.len(), first.entity);
+    let partitioned = quote!(__p::Partitioned<#index, (#(&'static __p::Typed<#types>,)*)>);
+    let (label, traced) = (name.to_string(), format!("{name}::{function}"));
+    let doc = format!("The partition that holds one `{name}`.");
+    let schemas =
+        members.iter().map(|Member { entity, .. }| quote_spanned!(entity.span()=> __p::listed::<#entity, #table>()));
+    let reads =
+        members.iter().enumerate().map(|(position, Member { ident, read, .. })| quote!(#ident: rows.#read(#position)?));
+    let checks = (!context.has_errors()).then(|| checks(name, *slot, &templates, &members));
+    quote! {
+        impl #name {
+            #[doc = #doc]
+            #visibility fn #function<#(#types: 'static),*>(#(#parameters: impl __dm::expr::Arg<#types>),*) -> __dm::pattern::Partition<Self, #index>
+            where
+                for<'deferred> #first_entity: #partitioned,
+            {
+                let __fields = <#first_entity as #partitioned>::FIELDS;
+                let __arguments = __p::Arguments::new(#count)#(.with(__fields.#positions, #parameters))*;
+                let __schema = <Self as __dm::Readable>::SOURCE.entities[0];
+                __p::Selection::new(__schema, <#first_entity as #partitioned>::PATTERN, __arguments).collection(#traced)
+            }
+        }
+
+        #[automatically_derived]
+        impl __dm::Readable for #name {
+            type Output = Self;
+            const SOURCE: &'static __p::Source =
+                &__p::Source { name: #label, layout: <#table as __dm::Table>::LAYOUT, entities: &[#(#schemas),*], view: __None };
+            fn __gather(rows: __p::Rows) -> __dm::Result<Self> { __Ok(Self { #(#reads),* }) }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl __p::InTable<#table> for #name {}
+        #checks
+    }
+}
+
+fn members<'a>(context: &Context, input: &'a DeriveInput) -> Vec<Member<'a>> {
+    let Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) = &input.data else { return Vec::new() };
+    let mut members: Vec<Member<'a>> = Vec::new();
+    for field in &fields.named {
+        Options::of(context, &field.attrs).finish(context, "a collection's field");
+        let wrapped = [("Vec", "many"), ("Option", "optional")]
+            .iter()
+            .find_map(|(wrapper, read)| Some((unwrap_type(&field.ty, wrapper)?, *read)));
+        let (entity, read) = wrapped.unwrap_or((&field.ty, "required"));
+        if members.iter().any(|other| written(other.entity) == written(entity)) {
+            context.error(
+                entity.span(),
+                format!("a collection has one field for each entity, and `{}` has two", written(entity)),
+            );
+        }
+        members.extend(field.ident.as_ref().map(|ident| Member { ident, entity, read: format_ident!("{read}") }));
+    }
+    members
+}
+
+fn checks(name: &Ident, slot: Slot, templates: &[Template], members: &[Member<'_>]) -> TokenStream {
+    let source = quote!(<#name as __dm::Readable>::SOURCE);
+    let unnamed = |_: &_| quote!(&__p::FieldSchema::new("", "", ""));
+    let templates = templates.iter().map(|template| template.emit(false, &quote!(#source.layout.raw), unnamed));
+    let slot = slot.value();
+    let checks = members.iter().enumerate().map(|(position, member)| {
+        const_check(
+            member.entity.span(),
+            &quote!(__p::check_member(#source.entities[0], #source.entities[#position], #slot, __TEMPLATES)),
+        )
+    });
+    quote!(const __TEMPLATES: &[__p::Template] = &[#(#templates),*]; #(#checks)*)
+}

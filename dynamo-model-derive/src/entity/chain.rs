@@ -1,0 +1,154 @@
+//! The code of one access pattern: its function, and the chain of its sort key.
+//!
+//! The chain has every method in every state. A trait for each step lets only the right one compile, and carries the
+//! message for the others.
+
+use heck::ToUpperCamelCase;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::Entity;
+use super::patterns::{Pattern, Step};
+use crate::context::quoted_list;
+use crate::slot::{Side, Slot};
+
+/// Text that stays as it is in an `on_unimplemented` message.
+pub(super) fn literal(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+impl Entity {
+    /// The parameters of a function that takes these fields, and the expression that collects them.
+    pub(super) fn arguments(&self, positions: &[usize], allows_none: bool) -> (TokenStream, TokenStream) {
+        let count = positions.len();
+        let (mut parameters, mut collected) = (TokenStream::new(), quote!(__p::Arguments::new(#count)));
+        for (position, field) in self.fields_at(positions) {
+            let (ident, ty, typed) = (&field.ident, &field.ty, self.holder.typed(position));
+            let presence = if allows_none { field.presence() } else { quote!(__dm::expr::Required) };
+            parameters.extend(quote!(#ident: impl __dm::expr::Arg<#ty, #presence>,));
+            collected.extend(quote!(.with(#typed, #ident)));
+        }
+        (parameters, collected)
+    }
+
+    pub(super) fn emit_pattern(&self, number: usize, pattern: &Pattern) -> TokenStream {
+        let Self { name: entity, visibility, .. } = self;
+        let (function, schema, index) = (&pattern.name, self.schema(), pattern.slot.marker());
+        let chain = format_ident!("{entity}{}Pattern", function.to_string().to_upper_camel_case());
+        let (parameters, arguments) = self.arguments(&pattern.arguments, false);
+        let slot = pattern.slot.value();
+        let is_whole = if pattern.slot == Slot::Primary {
+            quote!(true)
+        } else {
+            quote!({ #schema.is_readable(#schema.fields, #slot) })
+        };
+        let (types, typed): (Vec<_>, Vec<_>) = self
+            .fields_at(&pattern.arguments)
+            .map(|(position, field)| (&field.ty, self.holder.typed(position)))
+            .unzip();
+        let steps =
+            pattern.steps.iter().enumerate().map(|(position, step)| self.emit_step(&chain, pattern, position, step));
+        let doc = self.describe(pattern);
+        quote! {
+            #[doc = #doc]
+            #[must_use = "a pattern does nothing until it is given to `db.query`"]
+            #[derive(Clone, Debug)]
+            #visibility struct #chain<State>(__p::Selection, ::core::marker::PhantomData<State>);
+
+            impl #entity {
+                #[doc = #doc]
+                #visibility fn #function(#parameters) -> #chain<__p::At<0>> {
+                    #chain(__p::Selection::new(#schema, #number, #arguments), ::core::marker::PhantomData)
+                }
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl<State> __dm::AccessPattern for #chain<State> {
+                type Target = #entity;
+                type Index = #index;
+                type IsWhole = __p::Bool<#is_whole>;
+                type State = State;
+                fn __selection(self) -> __p::Selection { self.0 }
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl __p::Partitioned<#index, (#(&'static __p::Typed<#types>,)*)> for #entity {
+                const FIELDS: (#(&'static __p::Typed<#types>,)*) = (#(#typed,)*);
+                const PATTERN: usize = #number;
+            }
+
+            #(#steps)*
+        }
+    }
+
+    fn sort_templates(&self, slot: Slot) -> String {
+        Vec::from_iter(self.keys_of(slot, Side::Sort).map(|key| format!("{:?}", key.template.text))).join(", ")
+    }
+
+    fn step_names(&self, pattern: &Pattern) -> String {
+        quoted_list(&Vec::from_iter(pattern.steps.iter().filter_map(|step| Some(&self.sources.get(step.source)?.name))))
+    }
+
+    fn describe(&self, pattern: &Pattern) -> String {
+        let place = if pattern.slot == Slot::Primary { "the table".to_owned() } else { format!("`{}`", pattern.slot) };
+        let partition = quoted_list(&Vec::from_iter(self.partition_keys(pattern.slot).map(|key| &key.template.text)));
+        let narrowing = if pattern.steps.is_empty() {
+            String::new()
+        } else {
+            format!(" Narrow it by {}.", self.step_names(pattern))
+        };
+        format!("The `{}` items in the partition {partition} of {place}.{narrowing}", self.name)
+    }
+
+    fn emit_step(&self, chain: &Ident, pattern: &Pattern, position: usize, step: &Step) -> TokenStream {
+        let Some(field) = self.sources.get(step.source) else { return TokenStream::new() };
+        let (fix, name, ty, visibility) = (&field.ident, &field.name, &field.ty, &self.visibility);
+        let (range, starts_with) = (format_ident!("{name}_in"), format_ident!("{name}_starts_with"));
+        let (turn, next) = (format_ident!("{chain}Step{position}"), position + 1);
+        let message =
+            literal(&format!("`{name}` is not the next field of the sort key {}", self.sort_templates(pattern.slot)));
+        let note = format!(
+            "give {} in this order, each once; to skip one, use `.filter(..)` on the query",
+            self.step_names(pattern)
+        );
+        let (schema, typed, key, part) = (self.schema(), self.holder.typed(step.source), step.key, step.place.1);
+        let [fix_doc, range_doc, prefix_doc] = ["is `value`", "is in `range`", "starts with `prefix`"]
+            .map(|test| format!("Only the items whose `{name}` {test}."));
+        quote! {
+            #[diagnostic::on_unimplemented(message = #message, label = "DynamoDB narrows a sort key only from the left", note = #note)]
+            pub trait #turn {}
+            #[diagnostic::do_not_recommend]
+            impl #turn for __p::At<#position> {}
+            #[diagnostic::do_not_recommend]
+            impl #turn for __p::Ended {}
+
+            impl<State> #chain<State> {
+                #[doc = #fix_doc]
+                #visibility fn #fix(self, value: impl __dm::expr::Arg<#ty>) -> #chain<__p::At<#next>>
+                where
+                    State: #turn + __p::Open,
+                {
+                    #chain(self.0.fix(#typed, value), ::core::marker::PhantomData)
+                }
+
+                #[doc = #range_doc]
+                #visibility fn #range(self, range: impl __dm::pattern::KeyRange<#ty>) -> #chain<__p::Ended>
+                where
+                    State: #turn + __p::Open,
+                    __p::Bool<{ #schema.keys[#key].is_ordered(#part) }>: __p::HasOrder<#ty, State>,
+                {
+                    #chain(self.0.range(#typed, range), ::core::marker::PhantomData)
+                }
+
+                #[doc = #prefix_doc]
+                #visibility fn #starts_with(self, prefix: impl ::core::convert::AsRef<str>) -> #chain<__p::Ended>
+                where
+                    State: #turn + __p::Open,
+                    __p::Bool<{ #schema.keys[#key].is_text(#part) }>: __p::IsText<#ty, State>,
+                {
+                    #chain(self.0.starts_with(prefix.as_ref()), ::core::marker::PhantomData)
+                }
+            }
+        }
+    }
+}

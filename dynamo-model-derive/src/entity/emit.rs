@@ -1,0 +1,190 @@
+//! An entity's schema, its trait impls and its checks.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::Entity;
+use super::fields::Unique;
+use super::keys::Key;
+use super::patterns::Pattern;
+use crate::context::{const_check, option};
+use crate::field::{Field, written};
+use crate::slot::Side;
+
+impl Entity {
+    pub(super) fn emit(&self, is_broken: bool) -> TokenStream {
+        let Self { name, visibility, table, holder, .. } = self;
+        let own_table = self.own_table.as_ref().map(|layout| {
+            let (schema, scope) =
+                (self.schema(), quote!(#[diagnostic::do_not_recommend] impl __p::Lists<#name> for #name {}));
+            let table = layout.emit(name, &quote!(const { &[#schema] }), is_broken);
+            quote!(#table #scope)
+        });
+        let declaration = holder.declare(&self.sources, |position, field| self.more_of_schema(position, field));
+        let (mut constants, mut beside) = (TokenStream::new(), TokenStream::new());
+        for (position, field) in self.stored().iter().enumerate() {
+            let (role, items) = self.role(position, field);
+            constants.extend(field.constant(&holder.typed(position), &role));
+            beside.extend(items);
+        }
+        let (parameters, arguments) = self.arguments(&self.primary_fields(), true);
+        let patterns = self.patterns.iter().enumerate().map(|(number, pattern)| self.emit_pattern(number, pattern));
+        let (label, schema, checks) = (name.to_string(), self.emit_schema(is_broken), self.emit_checks());
+        let read = holder.read(self.stored(), &self.skipped);
+        let write = holder.write(self.stored(), |_, Field { ident, .. }| quote!(&self.#ident));
+        let is_batchable = self.special.version.is_none() && self.shares_keys.is_none();
+        let batchable = is_batchable.then(|| quote!(#[diagnostic::do_not_recommend] impl __dm::Batchable for #name {}));
+        let plain = self
+            .unique
+            .is_empty()
+            .then(|| quote!(#[diagnostic::do_not_recommend] impl __dm::NoUniqueFields for #name {} #batchable));
+        let layout = quote_spanned!(table.span()=> <#table as __dm::Table>::LAYOUT);
+        quote! {
+            #own_table
+            #beside
+            impl #name {
+                const __LAYOUT: &'static __p::Layout = #layout;
+                #declaration
+                #constants
+
+                /// The primary key of the item with these fields.
+                #[must_use]
+                #visibility fn key(#parameters) -> __dm::Key<Self> { #arguments.key() }
+            }
+
+            #[automatically_derived]
+            impl __dm::Readable for #name {
+                type Output = __p::Vec<Self>;
+                const SOURCE: &'static __p::Source =
+                    &__p::Source { name: #label, layout: Self::__LAYOUT, entities: &[<Self as __dm::Entity>::SCHEMA], view: __None };
+                fn __gather(rows: __p::Rows) -> __dm::Result<Self::Output> { rows.records() }
+            }
+
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl __dm::Record for #name {
+                type Scans = __p::Bool<{ #name::__LAYOUT.scans }>;
+                type Coverage = ();
+                #[inline]
+                fn __decode(_: usize, __item: &__dm::Item) -> __p::Decoded<Self> {
+                    let mut __reader = __p::Reader::new(__item);
+                    __Ok(Self { #read })
+                }
+            }
+
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl __dm::Entity for #name {
+                const SCHEMA: &'static __p::EntitySchema = &#schema;
+                #[inline]
+                fn __write(&self, __writer: &mut __p::Writer) -> __p::Decoded<()> {
+                    #write
+                    __Ok(())
+                }
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl __p::InTable<#table> for #name {}
+            #plain
+            #(#patterns)*
+            #checks
+        }
+    }
+
+    fn more_of_schema(&self, position: usize, field: &Field) -> TokenStream {
+        if field.is_ttl {
+            return quote!(attribute: Self::__LAYOUT.ttl_attribute,);
+        }
+        let Some(computed) = self.computed_at(position) else { return TokenStream::new() };
+        let (function, label, typed) = (&computed.function, written(&computed.function), self.holder.typed(position));
+        let inputs = self.fields_at(&computed.inputs).map(|(input, field)| field.read(&self.holder.typed(input)));
+        let call = quote_spanned!(function.span()=> #function(#(&#inputs),*));
+        let ty = &field.ty;
+        let result = if field.is_optional { quote!(::core::option::Option<#ty>) } else { quote!(#ty) };
+        let encode = if field.is_optional {
+            quote!(#typed.encode_option(part.as_ref()))
+        } else {
+            quote!((#typed.encode)(&part))
+        };
+        let schemas = self.holder.schemas(computed.inputs.iter().copied());
+        quote! {
+            computed: __Some(__p::Computed {
+                function: #label,
+                inputs: || const { #schemas },
+                run: |__item| {
+                    let mut __reader = __p::Reader::new(__item);
+                    let part: #result = #call;
+                    #encode
+                },
+            }),
+        }
+    }
+
+    fn emit_schema(&self, is_broken: bool) -> TokenStream {
+        let Self { name, tag, tag_aliases, holder, special, .. } = self;
+        let label = name.to_string();
+        let fields = holder.schemas(0..self.stored().len());
+        let source = |part: &_| holder.schema(self.source_of(part));
+        let keys = self.keys.iter().map(|key @ Key { position, .. }| {
+            let template = key.template.emit(key.sorts, &quote!(Self::__LAYOUT.raw), source);
+            let side = if key.side == Side::Partition { quote!(Partition) } else { quote!(Sort) };
+            let (label, slot) = (key.label(), key.slot.value());
+            quote!(__p::KeySchema::new(Self::__LAYOUT, #label, (#slot, __p::Side::#side, #position), const { #template }))
+        });
+        let patterns = self.patterns.iter().map(|Pattern { slot, name: function, arguments, steps }| {
+            let (label, slot, arguments) =
+                (format!("{name}::{function}"), slot.value(), holder.schemas(arguments.iter().copied()));
+            let steps = steps.iter().map(|step| step.place).map(|(attribute, part)| quote!((#attribute, #part)));
+            quote!(__p::PatternSchema { name: #label, slot: #slot, arguments: #arguments, steps: &[#(#steps),*] })
+        });
+        let unique = self.unique.iter().map(|Unique { field, template }| {
+            let (field, template) = (holder.schema(*field), template.emit(false, &quote!(false), source));
+            quote!(__p::UniqueSchema { field: #field, template: #template })
+        });
+        let [version, ttl, created_at, updated_at] =
+            [special.version, special.ttl, special.created_at, special.updated_at]
+                .map(|position| option(position.map(|position| holder.schema(position))));
+        let has_key_only_fields = self.stored().iter().any(|field| field.is_key_only);
+        let (shares_keys, upgrade) = (self.shares_keys.is_some(), option(self.upgrade.as_ref()));
+        quote! {
+            __p::EntitySchema {
+                name: #label,
+                tag: #tag,
+                tag_aliases: &[#(#tag_aliases),*],
+                layout: Self::__LAYOUT,
+                fields: #fields,
+                keys: &[#(#keys),*],
+                patterns: &[#(#patterns),*],
+                unique: &[#(#unique),*],
+                version: #version,
+                ttl: #ttl,
+                created_at: #created_at,
+                updated_at: #updated_at,
+                has_key_only_fields: #has_key_only_fields,
+                shares_keys: #shares_keys,
+                upgrade: #upgrade,
+                broken: #is_broken,
+            }
+        }
+    }
+
+    fn emit_checks(&self) -> TokenStream {
+        let (name, table, schema) = (&self.name, &self.table, self.schema());
+        let mut checks = quote_spanned!(table.span()=> const _: () = __p::assert_listed::<#table, #name>(););
+        for (position, key) in self.keys.iter().enumerate() {
+            let slot = key.slot.to_string();
+            checks.extend(const_check(key.template.span, &quote!(__p::check_key(#schema, #position, #slot))));
+        }
+        for (position, field) in self.stored().iter().enumerate() {
+            checks.extend(const_check(field.span(), &quote!(__p::check_field(#schema, #position))));
+        }
+        if let Some(span) = self.unique.first().map(|unique| unique.template.span).or(self.shares_keys) {
+            checks.extend(const_check(span, &quote!(__p::check_entity(#schema))));
+        }
+        if self.own_table.is_some() {
+            checks.extend(const_check(name.span(), &quote!(__p::check_listed(&[#schema], 0))));
+        }
+        checks
+    }
+}

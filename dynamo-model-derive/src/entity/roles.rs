@@ -1,0 +1,85 @@
+//! The type that tells an update what else depends on a field.
+
+use heck::ToUpperCamelCase;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::chain::literal;
+use super::keys::Key;
+use super::{Entity, distinct};
+use crate::context::quoted_list;
+use crate::field::Field;
+use crate::slot::Slot;
+
+impl Entity {
+    /// The role of the field at `position`, and the items that it needs beside it.
+    pub(super) fn role(&self, position: usize, field: &Field) -> (TokenStream, TokenStream) {
+        if self.primary_fields().contains(&position) {
+            return (quote!(__p::PrimaryKey), TokenStream::new());
+        }
+        if [self.special.version, self.special.created_at, self.special.updated_at].contains(&Some(position)) {
+            return (quote!(__p::Managed), TokenStream::new());
+        }
+        let feeds = |key: &&Key| {
+            key.slot != Slot::Primary && key.template.parts.iter().any(|part| self.inputs_of(part).contains(&position))
+        };
+        let fed = Vec::from_iter(self.keys.iter().filter(feeds));
+        let is_unique =
+            self.unique.iter().flat_map(|unique| &unique.template.parts).any(|part| part.name == field.name);
+        if fed.is_empty() && !is_unique {
+            return (quote!(__p::Free), TokenStream::new());
+        }
+        let is_bare =
+            |key: &&Key| key.template.is_whole_value() && key.template.parts.iter().all(|part| part.name == field.name);
+        let (schema, own) = (self.schema(), self.holder.schema(position));
+        let is_own_key = if !is_unique && fed.iter().all(is_bare) {
+            quote!({ #schema.is_its_own_key(#own) })
+        } else {
+            quote!(false)
+        };
+        let (needs, items) = self.needs(position, field, &fed);
+        (quote!(__p::Indexed<#position, #needs, #is_own_key, #is_unique>), items)
+    }
+
+    /// A type that is `Satisfied` only by the other fields of the keys `fed`.
+    fn needs(&self, position: usize, field: &Field, fed: &[&Key]) -> (TokenStream, TokenStream) {
+        let others =
+            |key: &Key| Vec::from_iter(self.unknown_inputs(key).into_iter().filter(|other| *other != position));
+        let needed = distinct(fed.iter().flat_map(|key| others(key)));
+        if needed.is_empty() {
+            return (quote!(()), TokenStream::new());
+        }
+        let shared = fed
+            .iter()
+            .filter(|key| !others(key).is_empty())
+            .map(|key| format!("{} = {:?}", key.label(), key.template.text));
+        let names = quoted_list(&Vec::from_iter(self.fields_at(&needed).map(|(_, other)| &other.name)));
+        let message = literal(&format!(
+            "`{}` cannot be set without {names}: they share the index key {}",
+            field.name,
+            Vec::from_iter(shared).join(" and ")
+        ));
+        let pairs = std::iter::once(field).chain(self.fields_at(&needed).map(|(_, other)| other));
+        let pairs =
+            Vec::from_iter(pairs.map(|field| format!("({}::{}, ..)", self.name, field.constant_name()))).join(", ");
+        let fixed = self.primary_fields().into_iter().chain(self.special.created_at);
+        let note = if fixed.into_iter().any(|other| needed.contains(&other)) {
+            "use `db.modify(key, |entity| ..)`, which reads the other fields first".to_owned()
+        } else {
+            format!("use `.set_all(({pairs}))`, or `db.modify(key, |entity| ..)`")
+        };
+        let stem = format!("{}{}", self.name, field.name.to_upper_camel_case());
+        let (needs, together) = (format_ident!("{stem}KeyMates"), format_ident!("{stem}SetTogether"));
+        let places = Vec::from_iter((0..needed.len()).map(|place| format_ident!("At{place}")));
+        let items = quote! {
+            #[derive(Debug)]
+            pub struct #needs;
+            #[diagnostic::on_unimplemented(message = #message, label = "the index key would go stale", note = #note)]
+            pub trait #together<At> {}
+            #[diagnostic::do_not_recommend]
+            impl<Ids: #(__p::Has<__p::Id<#needed>, #places>)+*, #(#places),*> #together<(#(#places,)*)> for Ids {}
+            impl<Ids: #together<At>, At> __p::Satisfied<Ids, At> for #needs {}
+        };
+        (quote!(#needs), items)
+    }
+}

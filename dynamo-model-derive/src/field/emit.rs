@@ -1,0 +1,137 @@
+//! The code for a list of fields. Their schemas and conversions live in one hidden constant, a tuple, and all other
+//! generated code goes through it.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{Default, Field, written};
+use crate::context::option;
+
+/// Where the hidden constant is.
+pub struct Holder {
+    /// The type that has it, as an expression's prefix.
+    pub owner: TokenStream,
+    pub constant: Ident,
+}
+
+impl Holder {
+    pub fn new(owner: TokenStream) -> Self {
+        Self { owner, constant: format_ident!("__FIELDS") }
+    }
+
+    /// A `&'static Typed<T>`.
+    pub fn typed(&self, position: usize) -> TokenStream {
+        let (Self { owner, constant }, position) = (self, syn::Index::from(position));
+        quote!((&#owner::#constant.#position))
+    }
+
+    /// A `&'static FieldSchema`.
+    pub fn schema(&self, position: usize) -> TokenStream {
+        let (Self { owner, constant }, position) = (self, syn::Index::from(position));
+        quote!(&#owner::#constant.#position.schema)
+    }
+
+    pub fn schemas(&self, positions: impl IntoIterator<Item = usize>) -> TokenStream {
+        let schemas = positions.into_iter().map(|position| self.schema(position));
+        quote!(&[#(#schemas),*])
+    }
+
+    /// The constant itself. `more` gives further members of a field's schema.
+    pub fn declare(&self, fields: &[Field], more: impl Fn(usize, &Field) -> TokenStream) -> TokenStream {
+        let types = fields.iter().map(|field| &field.ty);
+        let values =
+            fields.iter().enumerate().map(|(position, field)| self.describe(position, field, &more(position, field)));
+        let constant = &self.constant;
+        quote!(const #constant: &'static (#(__p::Typed<#types>,)*) = &(#(#values,)*);)
+    }
+
+    fn describe(&self, position: usize, field: &Field, more: &TokenStream) -> TokenStream {
+        let Field { name, ty, attribute, aliases, codec, .. } = field;
+        let type_name = written(ty);
+        let mut members = more.clone();
+        let flags =
+            [("optional", field.is_optional), ("key_only", field.is_key_only), ("identifies", field.identifies)];
+        for flag in flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| format_ident!("{flag}")) {
+            members.extend(quote!(#flag: true,));
+        }
+        if !aliases.is_empty() {
+            members.extend(quote!(aliases: &[#(#aliases),*],));
+        }
+        if let Some(max_len) = &field.max_len {
+            members.extend(quote!(max_len: __Some(#max_len),));
+        }
+        if field.default.is_some() {
+            let (typed, value) = (self.typed(position), field.default_value());
+            let default = option(Some(quote!(|| (#typed.encode)(&#value))));
+            members.extend(quote!(default: #default,));
+        }
+        let plain = quote!(__p::FieldSchema::new(#name, #type_name, #attribute));
+        let schema = if members.is_empty() { plain } else { quote!(__p::FieldSchema { #members ..#plain }) };
+        if field.is_flattened {
+            quote_spanned!(ty.span()=> __p::Typed::<#ty>::flattened(#schema))
+        } else if field.is_optional || matches!(field.default, Some(Default::Function(_))) {
+            quote_spanned!(ty.span()=> __p::Typed::<#ty>::never_null::<#codec>(#schema))
+        } else {
+            quote_spanned!(ty.span()=> __p::Typed::<#ty>::new::<#codec>(#schema))
+        }
+    }
+
+    /// Statements that give each field to `writer`. `value` is a reference to the field's value.
+    pub fn write(&self, fields: &[Field], value: impl Fn(usize, &Field) -> TokenStream) -> TokenStream {
+        let statement = |(position, field): (usize, &Field)| {
+            let (method, typed, value) = (field.method(), self.typed(position), value(position, field));
+            quote!(__writer.#method(#typed, #value)?;)
+        };
+        fields.iter().enumerate().map(statement).collect()
+    }
+
+    /// The members of a struct expression, taken from `reader`.
+    pub fn read(&self, fields: &[Field], skipped: &[Field]) -> TokenStream {
+        let stored =
+            fields.iter().enumerate().map(|(position, field)| (&field.ident, field.read(&self.typed(position))));
+        let members = stored.chain(skipped.iter().map(|field| (&field.ident, field.default_value())));
+        members.map(|(ident, value)| quote!(#ident: #value,)).collect()
+    }
+}
+
+impl Field {
+    fn method(&self) -> Ident {
+        format_ident!("{}", if self.is_optional { "optional" } else { "required" })
+    }
+
+    /// The field's value, taken from `reader`.
+    pub fn read(&self, typed: &TokenStream) -> TokenStream {
+        let method = self.method();
+        quote!(__reader.#method(#typed)?)
+    }
+
+    fn default_value(&self) -> TokenStream {
+        match &self.default {
+            Some(Default::Function(function)) => quote_spanned!(function.span()=> (#function)()),
+            _ => quote_spanned!(self.ty.span()=> ::core::default::Default::default()),
+        }
+    }
+
+    pub fn constant_name(&self) -> Ident {
+        Ident::new(&self.name.to_uppercase(), self.span())
+    }
+
+    pub fn presence(&self) -> TokenStream {
+        if self.is_optional { quote!(__dm::expr::Optional) } else { quote!(__dm::expr::Required) }
+    }
+
+    /// The public constant through which conditions and updates name the field.
+    pub fn constant(&self, typed: &TokenStream, role: &TokenStream) -> TokenStream {
+        let Self { visibility, ty, codec, .. } = self;
+        let (name, presence) = (self.constant_name(), self.presence());
+        let doc = format!("The field `{}`, for conditions and updates.", self.name);
+        if self.is_flattened {
+            return quote!(#[doc = #doc] #visibility const #name: __dm::expr::Flattened<Self, #ty, #role> = __dm::expr::Flattened::__new(#typed););
+        }
+        quote! {
+            #[doc = #doc]
+            #visibility const #name: __dm::expr::Field<Self, #ty, #codec, #presence, #role> = __dm::expr::Field::__new(#typed);
+        }
+    }
+}

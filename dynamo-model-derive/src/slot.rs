@@ -1,0 +1,79 @@
+//! The primary key and the index slots, as users name them.
+
+use std::fmt;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+const GLOBAL_SLOTS: u8 = 20;
+const LOCAL_SLOTS: u8 = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    Primary,
+    Gsi(u8),
+    Lsi(u8),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Side {
+    Partition,
+    Sort,
+}
+
+impl Slot {
+    pub fn indexes() -> impl Iterator<Item = Self> {
+        (1..=GLOBAL_SLOTS).map(Self::Gsi).chain((1..=LOCAL_SLOTS).map(Self::Lsi))
+    }
+
+    /// Reads `gsi1` and its like.
+    pub fn of_index(name: &str) -> Option<Self> {
+        Self::indexes().find(|slot| slot.to_string() == name)
+    }
+
+    /// Reads `pk`, `gsi1sk` and their like.
+    pub fn of_key(name: &str) -> Option<(Self, Side)> {
+        let (index, side) = match name.strip_suffix("pk") {
+            Some(index) => (index, Side::Partition),
+            None => (name.strip_suffix("sk")?, Side::Sort),
+        };
+        Some((if index.is_empty() { Self::Primary } else { Self::of_index(index)? }, side))
+    }
+
+    pub fn key_label(self, side: Side) -> String {
+        format!("{self}{}", if side == Side::Partition { "pk" } else { "sk" })
+    }
+
+    pub fn value(self) -> TokenStream {
+        match self {
+            Self::Primary => quote!(__p::Slot::Primary),
+            Self::Gsi(number) => quote!(__p::Slot::Gsi(#number)),
+            Self::Lsi(number) => quote!(__p::Slot::Lsi(#number)),
+        }
+    }
+
+    pub fn marker(self) -> TokenStream {
+        match self {
+            Self::Primary => quote!(__dm::pattern::Primary),
+            Self::Gsi(number) => quote!(__dm::pattern::Gsi<#number>),
+            Self::Lsi(number) => quote!(__dm::pattern::Lsi<#number>),
+        }
+    }
+}
+
+/// The prefix of the slot's key labels, which is empty for the primary key.
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Primary => Ok(()),
+            Self::Gsi(number) => write!(f, "gsi{number}"),
+            Self::Lsi(number) => write!(f, "lsi{number}"),
+        }
+    }
+}
+
+/// The type that says, for each index slot, what `answer` does.
+pub fn coverage(answer: impl Fn(Slot) -> TokenStream) -> TokenStream {
+    let answers = Slot::indexes().map(answer);
+    quote!((#(__p::Bool<{ #answers }>,)*))
+}

@@ -1,0 +1,121 @@
+//! `#[derive(Table)]`: the layout, and for an enum the list of its entities.
+
+mod emit;
+mod layout;
+mod validate;
+
+pub use layout::Layout;
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, Type};
+
+use crate::context::{Context, const_check};
+use crate::field::{unwrap_type, written};
+use crate::options::Options;
+use crate::slot::coverage;
+
+struct Listed<'a> {
+    variant: &'a Ident,
+    entity: &'a Type,
+}
+
+pub fn expand(context: &Context, input: &DeriveInput, options: Options) -> TokenStream {
+    let name = &input.ident;
+    let layout = Layout::parse(context, name, options, None);
+    if !context.require_concrete(input, "a table") {
+        return TokenStream::new();
+    }
+    let listed = match &input.data {
+        Data::Enum(data) => list(context, data),
+        Data::Struct(data) if data.fields.is_empty() => Vec::new(),
+        _ => {
+            context.error(name.span(), "a table is an enum with a variant for each entity, or a unit struct");
+            Vec::new()
+        }
+    };
+    if listed.is_empty() || context.has_errors() {
+        let table = layout.emit(name, &quote!(&[]), context.has_errors());
+        return quote!(#table #[diagnostic::do_not_recommend] impl<E> __p::Lists<E> for #name {});
+    }
+    let table = layout.emit(name, &quote!(#name::__ENTITIES), false);
+    let schemas =
+        listed.iter().map(|Listed { entity, .. }| quote_spanned!(entity.span()=> __p::listed::<#entity, #name>()));
+    let per_entity = listed.iter().enumerate().map(|(position, Listed { variant, entity })| {
+        let check = const_check(entity.span(), &quote!(__p::check_listed(#name::__ENTITIES, #position)));
+        quote! {
+            #[diagnostic::do_not_recommend]
+            impl __p::Lists<#entity> for #name {}
+            #[automatically_derived]
+            impl ::core::convert::From<#entity> for #name {
+                fn from(entity: #entity) -> Self { Self::#variant(::core::convert::From::from(entity)) }
+            }
+            #check
+        }
+    });
+    let record = record(name, &layout, &listed);
+    quote! {
+        #table
+        impl #name { const __ENTITIES: &'static [&'static __p::EntitySchema] = &[#(#schemas),*]; }
+        #record
+        #(#per_entity)*
+    }
+}
+
+fn list<'a>(context: &Context, data: &'a syn::DataEnum) -> Vec<Listed<'a>> {
+    let mut listed: Vec<Listed<'a>> = Vec::new();
+    for variant in &data.variants {
+        Options::of(context, &variant.attrs).finish(context, "a table's variant");
+        let (Fields::Unnamed(_), [field]) = (&variant.fields, &*Vec::from_iter(&variant.fields)) else {
+            let name = &variant.ident;
+            context.error(name.span(), format!("each variant of a table holds one entity, as in `{name}({name})`"));
+            continue;
+        };
+        let entity = unwrap_type(&field.ty, "Box").unwrap_or(&field.ty);
+        if listed.iter().any(|other| written(other.entity) == written(entity)) {
+            context.error(entity.span(), format!("`{}` is listed twice", written(entity)));
+        }
+        listed.push(Listed { variant: &variant.ident, entity });
+    }
+    listed
+}
+
+/// Reads any listed entity's item as the enum.
+fn record(name: &Ident, layout: &Layout, listed: &[Listed<'_>]) -> TokenStream {
+    let arms = listed.iter().enumerate().map(|(position, Listed { entity, .. })| {
+        quote_spanned!(entity.span()=> #position => <#entity as __dm::Record>::__decode(0, __item).map(Self::from),)
+    });
+    let coverage = if layout.indexes.iter().all(|index| index.projects_all()) {
+        quote!(())
+    } else {
+        coverage(|slot| match layout.indexes.iter().find(|index| index.slot == slot && !index.projects_all()) {
+            Some(_) => {
+                let slot = slot.value();
+                quote!(__p::are_readable(#name::__ENTITIES, #slot))
+            }
+            None => quote!(true),
+        })
+    };
+    let (label, scans) = (name.to_string(), layout.scans);
+    quote! {
+        #[automatically_derived]
+        impl __dm::Readable for #name {
+            type Output = __p::Vec<Self>;
+            const SOURCE: &'static __p::Source =
+                &__p::Source { name: #label, layout: <Self as __dm::Table>::LAYOUT, entities: Self::__ENTITIES, view: __None };
+            fn __gather(rows: __p::Rows) -> __dm::Result<Self::Output> { rows.records() }
+        }
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        impl __dm::Record for #name {
+            type Scans = __p::Bool<#scans>;
+            type Coverage = #coverage;
+            fn __decode(__position: usize, __item: &__dm::Item) -> __p::Decoded<Self> {
+                match __position {
+                    #(#arms)*
+                    _ => __Err(__dm::ValueError::new("it is not an entity of this table")),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What DynamoDB would refuse in a table's definition.
+
+use syn::LitStr;
+
+use super::layout::{Index, Layout};
+use crate::context::Context;
+use crate::slot::Slot;
+
+// The runtime crate depends on this one, so these few of its limits are stated again.
+const KEY_NAME_BYTES: usize = 255;
+const KEY_ATTRIBUTES: usize = 4;
+const PROJECTED_PER_INDEX: usize = 20;
+const PROJECTED_PER_TABLE: usize = 100;
+
+pub(super) fn layout(context: &Context, layout: &Layout) {
+    resource_name(context, &layout.name, "a table");
+    index_keys(context, &layout.primary);
+    let mut projected = 0;
+    for (position, index) in layout.indexes.iter().enumerate() {
+        resource_name(context, &index.name, "an index");
+        if layout.indexes.iter().take(position).any(|other| other.name.value() == index.name.value()) {
+            context.error(index.name.span(), "two indexes of one table cannot have the same name");
+        }
+        index_keys(context, index);
+        if matches!(index.slot, Slot::Lsi(_)) {
+            local_index(context, layout, index);
+        }
+        let included = index.included.as_deref().unwrap_or_default();
+        included.iter().for_each(|name| attribute_name(context, name));
+        if let Some(extra) = included.get(PROJECTED_PER_INDEX) {
+            let fix = "Leave out `include(..)` to project them all";
+            context.error(
+                extra.span(),
+                format!("DynamoDB projects at most {PROJECTED_PER_INDEX} named attributes into an index. {fix}"),
+            );
+        } else if let Some(extra) = PROJECTED_PER_TABLE.checked_sub(projected).and_then(|room| included.get(room)) {
+            context.error(
+                extra.span(),
+                format!(
+                    "DynamoDB projects at most {PROJECTED_PER_TABLE} named attributes over all of a table's indexes"
+                ),
+            );
+        }
+        projected += included.len();
+    }
+    for attribute in layout.key_attributes() {
+        if let (Some(own), Some(first)) = (&attribute.key_type, layout.type_of(&attribute.name))
+            && own != first
+        {
+            context.error(
+                own.span(),
+                format!("the attribute `{}` has the type {first} in another key", attribute.name.value()),
+            );
+        }
+    }
+    layout.tag.iter().chain([&layout.ttl_attribute]).for_each(|name| attribute_name(context, name));
+    if let Some(tag) = &layout.tag
+        && layout.key_attributes().any(|attribute| attribute.name.value() == tag.value())
+    {
+        let fix = "Give the key an attribute of its own, with a constant template such as \"ORDER\"";
+        context.error(tag.span(), format!("the tag's attribute `{}` cannot also be a key. {fix}", tag.value()));
+    }
+}
+
+fn resource_name(context: &Context, name: &LitStr, what: &str) {
+    let text = name.value();
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
+    if !(3..=255).contains(&text.len()) || !text.bytes().all(is_allowed) {
+        let rule = "it needs 3 to 255 characters from a-z, A-Z, 0-9, `_`, `.` and `-`";
+        context.error(
+            name.span(),
+            format!("DynamoDB does not allow {text:?} as the name of {what}: {rule}. Set one with `name = \"..\"`"),
+        );
+    }
+}
+
+fn attribute_name(context: &Context, name: &LitStr) {
+    if !(1..=KEY_NAME_BYTES).contains(&name.value().len()) {
+        context
+            .error(name.span(), format!("DynamoDB needs this attribute's name to be 1 to {KEY_NAME_BYTES} bytes long"));
+    }
+}
+
+fn index_keys(context: &Context, index: &Index) {
+    let is_global = matches!(index.slot, Slot::Gsi(_));
+    for side in [&index.partition, &index.sort] {
+        match side.get(if is_global { KEY_ATTRIBUTES } else { 1 }) {
+            Some(extra) if is_global => {
+                context.error(extra.name.span(), format!("a key has at most {KEY_ATTRIBUTES} attributes"))
+            }
+            Some(extra) => context.error(extra.name.span(), "only a global index can have a key of several attributes"),
+            None => {}
+        }
+    }
+    for (position, attribute) in index.attributes().enumerate() {
+        attribute_name(context, &attribute.name);
+        if index.attributes().take(position).any(|other| other.name.value() == attribute.name.value()) {
+            context.error(
+                attribute.name.span(),
+                format!("the attribute `{}` is in this key twice", attribute.name.value()),
+            );
+        }
+    }
+}
+
+fn local_index(context: &Context, layout: &Layout, index: &Index) {
+    let fix = "Use a global index (`gsi1`) instead";
+    if layout.primary.sort.is_empty() {
+        context.error(index.span, format!("a local index needs a table with a sort key, and this one has none. {fix}"));
+    } else if index.sort.is_empty() {
+        context.error(
+            index.span,
+            format!("a local index is another sort key for the same partition, so it needs one. {fix}"),
+        );
+    }
+}

@@ -1,0 +1,136 @@
+//! Conversions chosen for one field, with `#[dynamo(with = ..)]`.
+
+use std::cmp::Ordering;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use super::capability::AsNumber;
+pub use super::document::Serde;
+pub use super::instant::{EpochMillis, EpochSeconds, Millis, Seconds, Ttl};
+use super::kind::{self, Kind};
+use super::{Attribute, ValueError};
+use crate::Value;
+
+/// A way to store a `T` other than the type's own. On an `Option<T>` field it converts the `T`.
+///
+/// ```
+/// use dynamo_model::codec::Codec;
+/// use dynamo_model::{Attribute, Value, ValueError, kind};
+///
+/// struct YesNo;
+///
+/// impl Codec<bool> for YesNo {
+///     type Kind = kind::Label;
+///
+///     fn encode(flag: &bool) -> Result<Value, ValueError> {
+///         Ok(if *flag { "Y" } else { "N" }.into())
+///     }
+///
+///     fn decode(value: &Value) -> Result<bool, ValueError> {
+///         match value.as_str() {
+///             Some("Y") => Ok(true),
+///             Some("N") => Ok(false),
+///             _ => Err(ValueError::expected("Y or N", value)),
+///         }
+///     }
+/// }
+///
+/// #[derive(Attribute)]
+/// struct Consent {
+///     #[dynamo(with = YesNo)]
+///     email: bool,
+/// }
+///
+/// assert_eq!(format!("{:?}", Consent { email: true }.to_value()?), r#"{"email": "Y"}"#);
+/// # Ok::<(), ValueError>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a conversion for `{T}`",
+    label = "this field's conversion does not fit its type",
+    note = "`with = ..` takes a type that implements `dynamo_model::codec::Codec<{T}>`"
+)]
+pub trait Codec<T> {
+    /// How the value is stored, which decides what can be done with the field.
+    type Kind: Kind;
+
+    /// The value to store.
+    ///
+    /// # Errors
+    /// If it cannot be stored.
+    fn encode(value: &T) -> Result<Value, ValueError>;
+
+    /// Reads a stored value.
+    ///
+    /// # Errors
+    /// If it is not one that [`encode`](Self::encode) could have made.
+    fn decode(value: &Value) -> Result<T, ValueError>;
+
+    /// How what is stored compares with `value`. A codec that rounds says which way, so that bounds stay exact.
+    fn rounding(value: &T) -> Ordering {
+        let _ = value;
+        Ordering::Equal
+    }
+}
+
+/// The type's own [`Attribute`] conversion. Fields have it unless they name another.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Native;
+
+impl<T: Attribute> Codec<T> for Native {
+    type Kind = T::Kind;
+
+    #[inline]
+    fn encode(value: &T) -> Result<Value, ValueError> {
+        value.to_value()
+    }
+
+    #[inline]
+    fn decode(value: &Value) -> Result<T, ValueError> {
+        T::from_value(value)
+    }
+}
+
+/// A number stored as an S, for `#[dynamo(as_text)]`. An N is read too.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AsText;
+
+impl<T: Attribute<Kind: AsNumber<T>>> Codec<T> for AsText {
+    type Kind = kind::NumberText<<T::Kind as AsNumber<T>>::Range>;
+
+    fn encode(value: &T) -> Result<Value, ValueError> {
+        match value.to_value()? {
+            Value::N(number) => Ok(number.as_str().into()),
+            other => Err(ValueError::expected("a number", &other)),
+        }
+    }
+
+    fn decode(value: &Value) -> Result<T, ValueError> {
+        let Some(text) = value.as_str() else { return T::from_value(value) };
+        let number = text.parse().map_err(|_| ValueError::expected("a number written as text", value))?;
+        T::from_value(&Value::N(number))
+    }
+}
+
+/// Any type with `Display` and `FromStr`, stored as an S.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Parsed;
+
+impl<T: Display + FromStr<Err: Display>> Codec<T> for Parsed {
+    type Kind = kind::Label;
+
+    fn encode(value: &T) -> Result<Value, ValueError> {
+        Ok(value.to_string().into())
+    }
+
+    fn decode(value: &Value) -> Result<T, ValueError> {
+        parse_text(value, std::any::type_name::<T>())
+    }
+}
+
+pub(super) fn parse_text<T: FromStr<Err: Display>>(value: &Value, what: &str) -> Result<T, ValueError> {
+    let text = value.as_str().ok_or_else(|| ValueError::expected(format_args!("{what} (S)"), value))?;
+    text.parse().map_err(|cause| ValueError::expected(format_args!("{what} ({cause})"), value))
+}

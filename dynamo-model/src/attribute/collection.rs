@@ -1,0 +1,169 @@
+//! Options, pointers, lists, sets and maps.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use super::capability::{MapKey, NeverNull, SetMember, Wrapped};
+use super::kind::{self, Kind};
+use super::{Attribute, ValueError};
+use crate::value::{Item, KeyType, Set, Text, Value};
+
+#[diagnostic::do_not_recommend]
+impl<T: Attribute<Kind: NeverNull<T>>> Attribute for Option<T> {
+    type Kind = kind::Nullable;
+
+    fn to_value(&self) -> Result<Value, ValueError> {
+        self.as_ref().map_or(Ok(Value::Null), T::to_value)
+    }
+
+    fn from_value(value: &Value) -> Result<Self, ValueError> {
+        match value {
+            Value::Null => Ok(None),
+            _ => T::from_value(value).map(Some),
+        }
+    }
+}
+
+macro_rules! pointers {
+    ($($pointer:ident),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Attribute> Attribute for $pointer<T> {
+            type Kind = Wrapped<T::Kind>;
+
+            fn to_value(&self) -> Result<Value, ValueError> {
+                T::to_value(self)
+            }
+
+            fn from_value(value: &Value) -> Result<Self, ValueError> {
+                T::from_value(value).map(Self::new)
+            }
+        }
+    )+};
+}
+
+pointers!(Box, Arc);
+
+#[diagnostic::do_not_recommend]
+impl<T: Attribute> Attribute for Vec<T> {
+    type Kind = <T::Kind as Kind>::ListOf<T>;
+
+    #[inline]
+    fn to_value(&self) -> Result<Value, ValueError> {
+        T::slice_to_value(self)
+    }
+
+    #[inline]
+    fn from_value(value: &Value) -> Result<Self, ValueError> {
+        T::vec_from_value(value)
+    }
+}
+
+/// The set of `members`, which are all of the type `scalar`; NULL if there are none.
+pub(crate) fn set_value(
+    scalar: Option<KeyType>,
+    members: impl ExactSizeIterator<Item = Result<Value, ValueError>>,
+) -> Result<Value, ValueError> {
+    macro_rules! collect {
+        ($member:ident) => {{
+            let mut collected = Vec::with_capacity(members.len());
+            for member in members {
+                match member? {
+                    Value::$member(member) => collected.push(member),
+                    other => {
+                        return Err(ValueError::expected(concat!("a member of type ", stringify!($member)), &other));
+                    }
+                }
+            }
+            Set::from_iter(collected)
+        }};
+    }
+    Ok(match scalar {
+        _ if members.len() == 0 => Value::Null,
+        Some(KeyType::N) => Value::Ns(collect!(N)),
+        Some(KeyType::B) => Value::Bs(collect!(B)),
+        _ => Value::Ss(collect!(S)),
+    })
+}
+
+fn read_set<T: Attribute, S: Default + Extend<T>>(value: &Value) -> Result<S, ValueError> {
+    let mut set = S::default();
+    let mut add = |member: Value| T::from_value(&member).map(|member| set.extend([member]));
+    match value {
+        Value::Null => Ok(()),
+        Value::Ss(members) => members.iter().cloned().map(Value::S).try_for_each(&mut add),
+        Value::Ns(members) => members.iter().cloned().map(Value::N).try_for_each(&mut add),
+        Value::Bs(members) => members.iter().cloned().map(Value::B).try_for_each(&mut add),
+        _ => Err(ValueError::expected("a set (SS, NS or BS)", value)),
+    }?;
+    Ok(set)
+}
+
+/// The name under which a map stores `key`.
+pub(crate) fn map_key(key: &impl Attribute) -> Result<Text, ValueError> {
+    match key.to_value()? {
+        Value::S(text) if text.is_empty() => Err(ValueError::new("DynamoDB cannot store a map key that is empty")),
+        Value::S(text) => Ok(text),
+        Value::N(number) => Ok(number.as_str().into()),
+        other => Err(ValueError::expected("text or a number as a map key", &other)),
+    }
+}
+
+fn map_value<'a, K: Attribute + 'a, V: Attribute + 'a>(
+    entries: impl Iterator<Item = (&'a K, &'a V)>,
+) -> Result<Value, ValueError> {
+    let entry = |(key, value): (&K, &V)| {
+        let name = map_key(key)?;
+        let value = value.to_value().map_err(|error| error.at(&name))?;
+        Ok((name, value))
+    };
+    entries.map(entry).collect::<Result<Item, _>>().map(Value::M)
+}
+
+fn read_map<K: Attribute, V: Attribute, M: FromIterator<(K, V)>>(value: &Value) -> Result<M, ValueError> {
+    let entry = |name: &str, value| {
+        let key = if K::Kind::SHAPE.is_stored_as(KeyType::N) { Value::N(name.parse()?) } else { name.into() };
+        Ok((K::from_value(&key)?, V::from_value(value)?))
+    };
+    let Value::M(map) = value else { return Err(ValueError::expected("a map (M)", value)) };
+    map.iter().map(|(name, value)| entry(name, value).map_err(|error: ValueError| error.at(name))).collect()
+}
+
+macro_rules! sets_and_maps {
+    ($($set:ident, $map:ident, [$($bounds:tt)+] $(, $hasher:ident)?;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Attribute<Kind: SetMember<T>> + $($bounds)+ $(, $hasher: BuildHasher + Default)?> Attribute
+            for $set<T $(, $hasher)?>
+        {
+            type Kind = kind::Set<T>;
+
+            fn to_value(&self) -> Result<Value, ValueError> {
+                set_value(T::Kind::SHAPE.scalar, self.iter().map(T::to_value))
+            }
+
+            fn from_value(value: &Value) -> Result<Self, ValueError> {
+                read_set::<T, Self>(value)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<K: Attribute<Kind: MapKey<K>> + $($bounds)+, V: Attribute $(, $hasher: BuildHasher + Default)?> Attribute
+            for $map<K, V $(, $hasher)?>
+        {
+            type Kind = kind::Map<K, V>;
+
+            fn to_value(&self) -> Result<Value, ValueError> {
+                map_value(self.iter())
+            }
+
+            fn from_value(value: &Value) -> Result<Self, ValueError> {
+                read_map(value)
+            }
+        }
+    )+};
+}
+
+sets_and_maps! {
+    BTreeSet, BTreeMap, [Ord];
+    HashSet, HashMap, [Eq + Hash], H;
+}

@@ -1,0 +1,205 @@
+//! Points in time, in the one stored form that every time library shares.
+
+use std::cmp::Ordering;
+use std::time::{Duration, SystemTime};
+
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use jiff::fmt::temporal::{DateTimePrinter, Pieces};
+
+use super::codec::Codec;
+use super::shape::Form;
+use super::{Attribute, ValueError, kind};
+use crate::Value;
+
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+/// The years 0000 to 9999, whose text sorts in time order.
+const FOUR_DIGIT_YEARS: std::ops::Range<i64> = -62_167_219_200..253_402_300_800;
+
+/// A point in time, counted from the Unix epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub(crate) seconds: i64,
+    /// Under one second, and counted forwards even before the epoch.
+    pub(crate) nanos: u32,
+}
+
+/// A type that holds a point in time.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a point in time",
+    note = "use `SystemTime`, `jiff::Timestamp`, `chrono::DateTime<Utc>` or `time::OffsetDateTime`, with its feature"
+)]
+pub trait PointInTime: Sized {
+    fn to_moment(&self) -> Moment;
+    fn from_moment(moment: Moment) -> Option<Self>;
+}
+
+const fn unit_nanos(digits: u8) -> u32 {
+    10_u32.pow(9_u32.saturating_sub(digits as u32))
+}
+
+impl Moment {
+    #[inline]
+    pub(crate) fn from_signed(seconds: i64, nanos: i32) -> Self {
+        let borrowed = i64::from(nanos < 0);
+        Self { seconds: seconds.saturating_sub(borrowed), nanos: nanos.rem_euclid(1_000_000_000).unsigned_abs() }
+    }
+
+    pub(crate) fn seconds_rounded_up(self) -> i64 {
+        self.seconds.saturating_add(i64::from(self.nanos > 0))
+    }
+
+    /// The stored form of this moment in a field of the form `form`.
+    #[inline]
+    pub(crate) fn to_value(self, form: Form) -> Result<Value, ValueError> {
+        match form {
+            Form::Epoch { digits } => {
+                let units = i128::from(self.seconds) * 10_i128.pow(digits.into());
+                (units + i128::from(self.nanos / unit_nanos(digits))).to_value()
+            }
+            Form::Instant { digits } => {
+                let mut text = String::with_capacity(30);
+                let printer = DateTimePrinter::new().precision(Some(digits));
+                printer.print_datetime(&self.to_civil()?, &mut text).map_err(ValueError::new)?;
+                text.push('Z');
+                Ok(text.into())
+            }
+            _ => Err(ValueError::new("this field does not hold a point in time")),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn from_value(value: &Value, form: Form) -> Result<Self, ValueError> {
+        if let Form::Epoch { digits } = form {
+            let nanos = i128::from(i64::from_value(value)?) * i128::from(unit_nanos(digits));
+            return Ok(Self::from_signed((nanos / NANOS_PER_SECOND) as i64, (nanos % NANOS_PER_SECOND) as i32));
+        }
+        let parse = |text| {
+            let pieces = Pieces::parse(text).ok()?;
+            let local = Self::from_civil(pieces.date().to_datetime(pieces.time()?));
+            Some(Self { seconds: local.seconds - i64::from(pieces.to_numeric_offset()?.seconds()), ..local })
+        };
+        let moment = value.as_str().and_then(parse);
+        moment.ok_or_else(|| ValueError::expected("an RFC 3339 time (S) such as 2024-01-31T12:00:00Z", value))
+    }
+
+    #[inline]
+    pub(super) fn to_civil(self) -> Result<DateTime, ValueError> {
+        let civil = || EPOCH.checked_add(SignedDuration::new(self.seconds, self.nanos.cast_signed())).ok();
+        FOUR_DIGIT_YEARS.contains(&self.seconds).then(civil).flatten().ok_or_else(|| {
+            ValueError::new("only times in the years 0000 to 9999 can be stored as text").beyond(self.seconds.cmp(&0))
+        })
+    }
+
+    #[inline]
+    pub(super) fn from_civil(civil: DateTime) -> Self {
+        let since_epoch = civil.duration_since(EPOCH);
+        Self::from_signed(since_epoch.as_secs(), since_epoch.subsec_nanos())
+    }
+}
+
+#[inline]
+pub(super) fn decode<T: PointInTime>(value: &Value, form: Form) -> Result<T, ValueError> {
+    T::from_moment(Moment::from_value(value, form)?)
+        .ok_or_else(|| ValueError::expected(format_args!("a time that fits {}", std::any::type_name::<T>()), value))
+}
+
+/// Gives a [`PointInTime`] the default stored form.
+macro_rules! instant_attribute {
+    ($type:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl Attribute for $type {
+            type Kind = kind::Instant<9>;
+
+            #[inline]
+            fn to_value(&self) -> Result<Value, ValueError> {
+                self.to_moment().to_value(Form::Instant { digits: 9 })
+            }
+
+            #[inline]
+            fn from_value(value: &Value) -> Result<Self, ValueError> {
+                $crate::attribute::instant::decode(value, Form::Instant { digits: 9 })
+            }
+        }
+    };
+}
+
+#[cfg(any(feature = "jiff", feature = "chrono", feature = "time"))]
+pub(super) use instant_attribute;
+
+instant_attribute!(SystemTime);
+
+impl PointInTime for SystemTime {
+    fn to_moment(&self) -> Moment {
+        let (sign, distance) = match self.duration_since(Self::UNIX_EPOCH) {
+            Ok(after) => (1, after),
+            Err(before) => (-1, before.duration()),
+        };
+        let seconds = i64::try_from(distance.as_secs()).unwrap_or(i64::MAX);
+        Moment::from_signed(i64::from(sign) * seconds, sign * distance.subsec_nanos().cast_signed())
+    }
+
+    fn from_moment(moment: Moment) -> Option<Self> {
+        let seconds = Duration::from_secs(moment.seconds.unsigned_abs());
+        let step = if moment.seconds < 0 { Self::checked_sub } else { Self::checked_add };
+        step(&Self::UNIX_EPOCH, seconds)?.checked_add(Duration::from_nanos(moment.nanos.into()))
+    }
+}
+
+macro_rules! time_codecs {
+    ($($(#[$doc:meta])+ $name:ident = $form:ident $digits:literal;)+) => {$(
+        $(#[$doc])+
+        #[derive(Debug)]
+        #[non_exhaustive]
+        pub struct $name;
+
+        impl<T: PointInTime> Codec<T> for $name {
+            type Kind = kind::$form<$digits>;
+
+            fn encode(time: &T) -> Result<Value, ValueError> {
+                time.to_moment().to_value(Form::$form { digits: $digits })
+            }
+
+            fn decode(value: &Value) -> Result<T, ValueError> {
+                decode(value, Form::$form { digits: $digits })
+            }
+
+            fn rounding(time: &T) -> Ordering {
+                0.cmp(&(time.to_moment().nanos % unit_nanos($digits)))
+            }
+        }
+    )+};
+}
+
+time_codecs! {
+    /// A point in time as RFC 3339 text cut to milliseconds, for `#[dynamo(time = ms)]`.
+    Millis = Instant 3;
+    /// A point in time as RFC 3339 text cut to seconds, for `#[dynamo(time = s)]`.
+    Seconds = Instant 0;
+    /// A point in time as a number of milliseconds since 1970, for `#[dynamo(time = epoch_ms)]`.
+    EpochMillis = Epoch 3;
+    /// A point in time as a number of seconds since 1970, for `#[dynamo(time = epoch_s)]`.
+    EpochSeconds = Epoch 0;
+}
+
+/// A point in time as a number of seconds since 1970, rounded up, for `#[dynamo(ttl)]`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Ttl;
+
+impl<T: PointInTime> Codec<T> for Ttl {
+    type Kind = kind::Epoch<0>;
+
+    fn encode(time: &T) -> Result<Value, ValueError> {
+        Ok(time.to_moment().seconds_rounded_up().into())
+    }
+
+    fn decode(value: &Value) -> Result<T, ValueError> {
+        EpochSeconds::decode(value)
+    }
+
+    fn rounding(time: &T) -> Ordering {
+        EpochSeconds::rounding(time).reverse()
+    }
+}

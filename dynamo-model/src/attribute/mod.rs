@@ -1,0 +1,88 @@
+//! Conversion between Rust values and attribute values.
+
+pub(crate) mod capability;
+pub mod codec;
+pub(crate) mod collection;
+pub(crate) mod document;
+mod error;
+mod external;
+pub(crate) mod instant;
+pub mod kind;
+mod scalar;
+pub(crate) mod shape;
+
+pub use error::ValueError;
+
+use crate::Value;
+
+/// A Rust type that can be stored in an attribute.
+///
+/// Derive it for structs, enums and newtypes. Written by hand, its [`Kind`](kind::Kind) says which conditions,
+/// updates and key templates can use the type:
+///
+/// ```
+/// use dynamo_model::{Attribute, Value, ValueError, kind};
+///
+/// struct Ksuid(String);
+///
+/// impl Attribute for Ksuid {
+///     type Kind = kind::Fixed<27>; // always 27 bytes, and text order is the type's order
+///
+///     fn to_value(&self) -> Result<Value, ValueError> {
+///         self.0.to_value()
+///     }
+///
+///     fn from_value(value: &Value) -> Result<Self, ValueError> {
+///         match value.as_str() {
+///             Some(text) if text.len() == 27 => Ok(Self(text.to_owned())),
+///             _ => Err(ValueError::expected("a KSUID", value)),
+///         }
+///     }
+/// }
+///
+/// assert!(Ksuid::from_value(&"too short".into()).is_err());
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in a DynamoDB attribute",
+    label = "no conversion for this type",
+    note = "add `#[derive(Attribute)]` to it, or mark the field `#[dynamo(serde)]` or `#[dynamo(with = ..)]`",
+    note = "time, id and decimal types need their feature of dynamo-model, such as `jiff` or `uuid`"
+)]
+pub trait Attribute: Sized {
+    /// How the type is stored, which decides what can be done with it.
+    type Kind: kind::Kind;
+
+    /// The value to store.
+    ///
+    /// # Errors
+    /// If DynamoDB cannot hold it, as with NaN.
+    fn to_value(&self) -> Result<Value, ValueError>;
+
+    /// Reads a stored value.
+    ///
+    /// # Errors
+    /// If it has the wrong type, or is out of this type's range.
+    fn from_value(value: &Value) -> Result<Self, ValueError>;
+
+    /// `u8` overrides this pair, which makes `Vec<u8>` a B rather than an L.
+    #[doc(hidden)]
+    #[inline]
+    fn slice_to_value(slice: &[Self]) -> Result<Value, ValueError> {
+        let mut list = Vec::with_capacity(slice.len());
+        for element in slice {
+            list.push(element.to_value().map_err(|error| error.at_index(list.len()))?);
+        }
+        Ok(Value::L(list))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn vec_from_value(value: &Value) -> Result<Vec<Self>, ValueError> {
+        let Value::L(list) = value else { return Err(ValueError::expected("a list (L)", value)) };
+        let mut elements = Vec::with_capacity(list.len());
+        for value in list {
+            elements.push(Self::from_value(value).map_err(|error| error.at_index(elements.len()))?);
+        }
+        Ok(elements)
+    }
+}

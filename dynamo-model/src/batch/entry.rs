@@ -1,0 +1,76 @@
+use std::fmt;
+
+use crate::backend::wire::WriteRequest;
+use crate::key::key_of;
+use crate::model::encode::{self, add_stamps, finish_within_limit};
+use crate::schema::{EntitySchema, Layout};
+use crate::{Batchable, Db, Item, Key, Result, Unwritten};
+
+/// One put or delete of [`Db::batch_write`], of any entity and table.
+#[derive(Clone)]
+pub struct BatchEntry(Result<Draft>);
+
+#[derive(Clone)]
+enum Draft {
+    /// An entity's fields, still without timestamps and keys.
+    Fields(&'static EntitySchema, Item),
+    Ready(&'static Layout, WriteRequest),
+}
+
+impl BatchEntry {
+    /// Stores `entity`, in place of any item with its key.
+    #[must_use]
+    pub fn put<E: Batchable>(entity: &E) -> Self {
+        Self(encode::fields(entity).map(|fields| Draft::Fields(E::SCHEMA, fields)))
+    }
+
+    /// Deletes the item with this key, if there is one.
+    #[must_use]
+    pub fn delete<E: Batchable>(key: Key<E>) -> Self {
+        Self(key.located.map(|located| Draft::Ready(E::SCHEMA.layout, WriteRequest::Delete { key: located.key })))
+    }
+
+    /// The entry at `position`, ready to be sent.
+    pub(super) fn finish(self, db: &Db, position: usize) -> Result<Unwritten> {
+        let ready = self.0.and_then(|draft| match draft {
+            Draft::Ready(layout, request) => Ok((layout, request)),
+            Draft::Fields(entity, mut fields) => {
+                if entity.created_at.or(entity.updated_at).is_some() {
+                    add_stamps(entity, &mut fields, db.moment(), false)?;
+                }
+                Ok((entity.layout, WriteRequest::Put { item: finish_within_limit(entity, fields)? }))
+            }
+        });
+        let (layout, request) = ready.map_err(|error| error.within(format_args!("entry {position} of the batch")))?;
+        Ok(Unwritten { position, layout, key: key_of(layout, item_of(&request)), request, ambiguous: false })
+    }
+}
+
+/// The item that is put, or the key that is deleted.
+pub(super) fn item_of(request: &WriteRequest) -> &Item {
+    match request {
+        WriteRequest::Put { item } | WriteRequest::Delete { key: item } => item,
+    }
+}
+
+impl From<Unwritten> for BatchEntry {
+    fn from(entry: Unwritten) -> Self {
+        Self(Ok(Draft::Ready(entry.layout, entry.request)))
+    }
+}
+
+impl From<&Unwritten> for BatchEntry {
+    fn from(entry: &Unwritten) -> Self {
+        entry.clone().into()
+    }
+}
+
+impl fmt::Debug for BatchEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Ok(Draft::Fields(entity, fields)) => f.debug_tuple("Put").field(&entity.name).field(fields).finish(),
+            Ok(Draft::Ready(_, request)) => request.fmt(f),
+            Err(error) => error.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+use std::collections::HashSet;
+use std::fmt;
+use std::future::IntoFuture;
+
+use futures_util::FutureExt;
+use futures_util::future::{Either, select};
+use futures_util::stream::{self, BoxStream, FuturesUnordered, Stream, StreamExt};
+
+use super::chunk::{Chunk, Outcome};
+use super::{BatchEntry, DEFAULT_CONCURRENCY};
+use crate::backend::{BoxFuture, Request};
+use crate::key::ItemId;
+use crate::limits::BATCH_WRITE_ENTRIES;
+use crate::{Batchable, Db, Error, ErrorKind, Key, Result, Unwritten};
+
+impl Db {
+    /// Stores any number of entities, as [`batch_write`](Self::batch_write) does.
+    pub fn batch_put<'e, E: Batchable>(&self, entities: impl IntoIterator<Item = &'e E>) -> BatchWrite<'static> {
+        self.batch_write(entities.into_iter().map(BatchEntry::put))
+    }
+
+    /// Deletes any number of items, as [`batch_write`](Self::batch_write) does.
+    pub fn batch_delete<E: Batchable>(&self, keys: impl IntoIterator<Item = Key<E>>) -> BatchWrite<'static> {
+        self.batch_write(keys.into_iter().map(BatchEntry::delete))
+    }
+
+    /// Puts and deletes any number of items, of any entities and tables. Of two entries for one item, the later counts.
+    ///
+    /// If an entry is invalid, nothing is written. Otherwise a batch is not atomic: if it gives up,
+    /// [`Error::unwritten`] lists the entries that are left.
+    pub fn batch_write(&self, entries: impl IntoIterator<Item = impl Into<BatchEntry>>) -> BatchWrite<'static> {
+        let entries = Entries::Listed(entries.into_iter().map(Into::into).collect());
+        BatchWrite { db: self.clone(), entries, concurrency: DEFAULT_CONCURRENCY }
+    }
+
+    /// Like [`batch_write`](Self::batch_write), but takes entries only as fast as it can write them, in bounded memory.
+    ///
+    /// If it gives up, or an entry is invalid, it takes no more. Pass `&mut stream` to keep the rest.
+    pub fn batch_write_stream<'a>(&self, entries: impl Stream<Item = BatchEntry> + Send + 'a) -> BatchWrite<'a> {
+        BatchWrite { db: self.clone(), entries: Entries::Streamed(entries.boxed()), concurrency: DEFAULT_CONCURRENCY }
+    }
+}
+
+/// A write of many items, 25 to a request.
+#[must_use = "nothing is written until this is awaited"]
+pub struct BatchWrite<'a> {
+    db: Db,
+    entries: Entries<'a>,
+    concurrency: usize,
+}
+
+enum Entries<'a> {
+    Listed(Vec<BatchEntry>),
+    Streamed(BoxStream<'a, BatchEntry>),
+}
+
+impl BatchWrite<'_> {
+    /// The most requests in flight at once. The default is 4.
+    pub fn concurrency(self, requests: usize) -> Self {
+        Self { concurrency: requests.max(1), ..self }
+    }
+
+    /// The first request that this would send. `None` if there are no entries, or they are still to come from a stream.
+    ///
+    /// # Errors
+    /// If one of its entries is invalid.
+    pub fn request(&self) -> Result<Option<Request>> {
+        let Entries::Listed(entries) = &self.entries else { return Ok(None) };
+        let mut chunk = Chunk::default();
+        for (position, entry) in entries.iter().enumerate() {
+            if chunk.0.len() == BATCH_WRITE_ENTRIES {
+                break;
+            }
+            let entry = entry.clone().finish(&self.db, position)?;
+            chunk.push(id_of(&self.db, &entry), entry);
+        }
+        Ok((!chunk.0.is_empty()).then(|| chunk.request().into()))
+    }
+}
+
+fn id_of(db: &Db, entry: &Unwritten) -> ItemId {
+    ItemId::new(db.name_of(entry.layout), entry.layout, &entry.key)
+}
+
+/// A batch under way.
+struct Pump {
+    db: Db,
+    concurrency: usize,
+    filling: Chunk,
+    in_flight: FuturesUnordered<BoxFuture<'static, Outcome>>,
+    /// The items of the chunks in flight. A later entry for one of them waits, so that it is written later.
+    busy: HashSet<ItemId>,
+    error: Option<Error>,
+    unwritten: Vec<Unwritten>,
+}
+
+impl Pump {
+    fn settle(&mut self, outcome: Option<Outcome>) {
+        let Some(Outcome { items, failure }) = outcome else { return };
+        items.iter().for_each(|id| _ = self.busy.remove(id));
+        if let Some((error, chunk)) = failure {
+            self.error.get_or_insert(error);
+            self.unwritten.extend(chunk.0.into_iter().map(|(_, entry)| entry));
+        }
+    }
+
+    async fn finish_one(&mut self) {
+        let outcome = self.in_flight.next().await;
+        self.settle(outcome);
+    }
+
+    async fn dispatch(&mut self) {
+        while self.in_flight.len() >= self.concurrency {
+            self.finish_one().await;
+        }
+        if self.error.is_none() && !self.filling.0.is_empty() {
+            let chunk = std::mem::take(&mut self.filling);
+            self.busy.extend(chunk.0.iter().map(|(id, _)| id.clone()));
+            self.in_flight.push(chunk.send(self.db.clone()).boxed());
+        }
+    }
+
+    async fn accept(&mut self, entry: Unwritten) {
+        let id = id_of(&self.db, &entry);
+        while self.busy.contains(&id) {
+            self.finish_one().await;
+        }
+        self.filling.push(id, entry);
+        if self.filling.0.len() >= BATCH_WRITE_ENTRIES {
+            self.dispatch().await;
+        }
+    }
+
+    /// Writes entries until they end, one is invalid, or a chunk fails.
+    async fn run(&mut self, entries: &mut (impl Stream<Item = Result<Unwritten>> + Unpin)) {
+        let mut invalid = None;
+        while self.error.is_none() {
+            let next = match entries.next().now_or_never() {
+                Some(next) => next,
+                // A slow source does not hold back what it has given.
+                None if self.in_flight.is_empty() && !self.filling.0.is_empty() => {
+                    self.dispatch().await;
+                    continue;
+                }
+                None if self.in_flight.is_empty() => entries.next().await,
+                None => match select(entries.next(), self.in_flight.next()).await {
+                    Either::Left((next, _)) => next,
+                    Either::Right((outcome, _)) => {
+                        self.settle(outcome);
+                        continue;
+                    }
+                },
+            };
+            match next {
+                Some(Ok(entry)) => self.accept(entry).await,
+                end => {
+                    invalid = end.and_then(Result::err);
+                    break;
+                }
+            }
+        }
+        self.dispatch().await;
+        while !self.in_flight.is_empty() {
+            self.finish_one().await;
+        }
+        self.error = match (self.error.take(), invalid) {
+            (Some(error), Some(invalid)) => Some(error.within(format_args!("{invalid}; and before it"))),
+            (error, invalid) => error.or(invalid),
+        };
+    }
+
+    fn conclude(mut self, untaken: impl Iterator<Item = Unwritten>) -> Result<()> {
+        let Some(error) = self.error else { return Ok(()) };
+        self.unwritten.extend(self.filling.0.into_iter().map(|(_, entry)| entry).chain(untaken));
+        self.unwritten.sort_by_key(Unwritten::position);
+        let kind = if self.unwritten.iter().any(Unwritten::is_outcome_unknown) {
+            ErrorKind::OutcomeUnknown
+        } else {
+            error.kind()
+        };
+        let context = format!("the batch stopped with {} entries left", self.unwritten.len());
+        Err(error.within(context).with_kind(kind).with_unwritten(self.unwritten))
+    }
+}
+
+impl<'a> IntoFuture for BatchWrite<'a> {
+    type Output = Result<()>;
+    type IntoFuture = BoxFuture<'a, Result<()>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { db, entries, concurrency } = self;
+        let (filling, in_flight, busy, unwritten) = Default::default();
+        let mut pump = Pump { db: db.clone(), concurrency, filling, in_flight, busy, error: None, unwritten };
+        let finish = move |(position, entry): (usize, BatchEntry)| entry.finish(&db, position);
+        Box::pin(async move {
+            match entries {
+                Entries::Listed(entries) => {
+                    let mut entries =
+                        entries.into_iter().enumerate().map(finish).collect::<Result<Vec<_>>>()?.into_iter();
+                    pump.run(&mut stream::iter(entries.by_ref().map(Ok))).await;
+                    pump.conclude(entries)
+                }
+                Entries::Streamed(entries) => {
+                    pump.run(&mut entries.enumerate().map(finish)).await;
+                    pump.conclude(std::iter::empty())
+                }
+            }
+        })
+    }
+}
+
+impl fmt::Debug for BatchWrite<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BatchWrite").field("concurrency", &self.concurrency).finish_non_exhaustive()
+    }
+}

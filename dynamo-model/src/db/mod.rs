@@ -1,0 +1,112 @@
+//! The handle, and the one path by which its requests reach a backend.
+
+mod retry;
+mod send;
+mod tables;
+mod trace;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use retry::Backoff;
+pub use retry::RetryPolicy;
+pub(crate) use send::Failure;
+
+use crate::Table;
+use crate::attribute::instant::{Moment, PointInTime};
+use crate::backend::Backend;
+use crate::schema::Layout;
+use crate::value::Text;
+
+/// A handle on any number of tables, on AWS or on the in-memory engine. It is cheap to clone.
+///
+/// Its methods return builders, which send nothing until they are awaited.
+#[derive(Clone)]
+pub struct Db(Arc<Settings>);
+
+#[derive(Clone)]
+struct Settings {
+    backend: Arc<dyn Backend>,
+    prefix: Text,
+    /// Declared names, and the physical names that replace them.
+    names: Vec<(&'static str, Text)>,
+    retry: RetryPolicy,
+}
+
+impl Db {
+    /// A handle that sends its requests to `backend`.
+    #[must_use]
+    pub fn new(backend: impl Backend) -> Self {
+        let (prefix, retry) = (Text::default(), RetryPolicy::default());
+        Self(Arc::new(Settings { backend: Arc::new(backend), prefix, names: Vec::new(), retry }))
+    }
+
+    /// A handle on DynamoDB with the settings of your own SDK client, except that this crate does the retrying.
+    #[cfg(feature = "aws")]
+    #[must_use]
+    pub fn aws(client: aws_sdk_dynamodb::Client) -> Self {
+        Self::new(crate::backend::Aws::new(client))
+    }
+
+    /// A handle on DynamoDB with the Region, credentials and endpoint that the AWS SDK finds in the environment.
+    #[cfg(feature = "aws")]
+    pub async fn from_env() -> Self {
+        Self::new(crate::backend::Aws::from_env().await)
+    }
+
+    /// Gives the table `T` the physical name or ARN `name`, to which no prefix is added.
+    #[must_use]
+    pub fn with_table_name<T: Table>(mut self, name: impl AsRef<str>) -> Self {
+        Arc::make_mut(&mut self.0).names.insert(0, (T::LAYOUT.name, name.as_ref().into()));
+        self
+    }
+
+    /// Puts `prefix` before the declared name of every table.
+    #[must_use]
+    pub fn with_table_prefix(mut self, prefix: impl AsRef<str>) -> Self {
+        Arc::make_mut(&mut self.0).prefix = prefix.as_ref().into();
+        self
+    }
+
+    /// Sets how requests are retried, and for how long.
+    #[must_use]
+    pub fn with_retry_policy(mut self, policy: RetryPolicy) -> Self {
+        Arc::make_mut(&mut self.0).retry = policy;
+        self
+    }
+
+    /// The physical name of the table `T`.
+    #[must_use]
+    pub fn table_name<T: Table>(&self) -> String {
+        self.name_of(T::LAYOUT).into()
+    }
+
+    /// The backend's time, by which timestamps are set and items expire. Tests can move the engine's.
+    #[must_use]
+    pub fn now(&self) -> std::time::SystemTime {
+        self.0.backend.now()
+    }
+
+    #[inline]
+    pub(crate) fn name_of(&self, layout: &Layout) -> Text {
+        match self.0.names.iter().find(|(declared, _)| *declared == layout.name) {
+            Some((_, name)) => name.clone(),
+            None if self.0.prefix.is_empty() => layout.name.into(),
+            None => [&self.0.prefix, layout.name].concat().into(),
+        }
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
+    }
+
+    pub(crate) fn moment(&self) -> Moment {
+        self.now().to_moment()
+    }
+}
+
+impl fmt::Debug for Db {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Db").field("backend", &self.0.backend).finish_non_exhaustive()
+    }
+}

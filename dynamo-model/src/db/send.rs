@@ -1,0 +1,150 @@
+//! One request, with its retries.
+
+use std::time::Duration;
+
+use tracing::Instrument;
+
+use super::{Backoff, Db, trace};
+use crate::backend::{CancellationCode, ErrorCode, Operation, Request, Response, ServiceError};
+use crate::limits::TOKEN_LIFETIME;
+use crate::{Error, ErrorKind};
+
+/// Leaves a minute for the last attempt to arrive while its token still counts.
+const TOKEN_RETRY_WINDOW: Duration = TOKEN_LIFETIME.saturating_sub(Duration::from_secs(60));
+
+/// The end of a request that did not succeed.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    /// The last attempt's error.
+    pub(crate) cause: ServiceError,
+    /// Whether any attempt may have changed something.
+    pub(crate) may_be_applied: bool,
+}
+
+impl From<Failure> for Error {
+    fn from(Failure { cause, may_be_applied }: Failure) -> Self {
+        let stalled = stalled_by(&cause);
+        let error = Self::from(cause);
+        match stalled {
+            _ if may_be_applied => {
+                error.within("the write may or may not have been applied").with_kind(ErrorKind::OutcomeUnknown)
+            }
+            Some(kind) => error.with_kind(kind),
+            None => error,
+        }
+    }
+}
+
+/// What holds up a cancelled transaction, if every reason is one that passes.
+fn stalled_by(cause: &ServiceError) -> Option<ErrorKind> {
+    let mut stalled = None;
+    for reason in cause.reasons() {
+        stalled = match reason.code {
+            CancellationCode::None => stalled,
+            CancellationCode::TransactionConflict => stalled.or(Some(ErrorKind::Contended)),
+            CancellationCode::Throttling | CancellationCode::ProvisionedThroughputExceeded => {
+                Some(ErrorKind::Throttled)
+            }
+            _ => return None,
+        };
+    }
+    stalled
+}
+
+/// Whether the request was not applied, and may succeed later.
+fn is_transient(cause: &ServiceError, request: &Request) -> bool {
+    match cause.code() {
+        ErrorCode::ProvisionedThroughputExceeded
+        | ErrorCode::Throttling
+        | ErrorCode::RequestLimitExceeded
+        | ErrorCode::TransactionConflict
+        | ErrorCode::ReplicatedWriteConflict
+        | ErrorCode::Unreachable => true,
+        ErrorCode::TransactionCanceled => stalled_by(cause).is_some(),
+        // On a write to items this is never a rate.
+        ErrorCode::LimitExceeded => !is_single_write(request),
+        _ => false,
+    }
+}
+
+/// A repeat of one of these could add twice, or fail its condition against its own first attempt.
+fn is_single_write(request: &Request) -> bool {
+    matches!(request, Request::PutItem(_) | Request::UpdateItem(_) | Request::DeleteItem(_))
+}
+
+fn changes_anything(request: &Request) -> bool {
+    is_single_write(request)
+        || matches!(
+            request,
+            Request::BatchWriteItem(_)
+                | Request::TransactWriteItems(_)
+                | Request::CreateTable(_)
+                | Request::UpdateTable(_)
+                | Request::DeleteTable(_)
+                | Request::UpdateTimeToLive(_)
+        )
+}
+
+impl Db {
+    /// Sends `operation` until it succeeds or must not be repeated. `summary` names it in traces.
+    pub(crate) async fn send<O: Operation>(&self, operation: O, summary: &str) -> Result<O::Output, Failure> {
+        self.send_noting(operation, summary, &mut false).await
+    }
+
+    /// Like [`send`](Self::send), and says whether any attempt was ambiguous, even if a later one was answered.
+    pub(crate) async fn send_noting<O: Operation>(
+        &self,
+        operation: O,
+        summary: &str,
+        may_be_applied: &mut bool,
+    ) -> Result<O::Output, Failure> {
+        let outcome = self.send_traced(operation.into(), summary, may_be_applied).await.and_then(|response| {
+            O::output(response)
+                .ok_or_else(|| ServiceError::new(ErrorCode::Transport, "the backend answered another operation"))
+        });
+        outcome.map_err(|cause| Failure { cause, may_be_applied: *may_be_applied })
+    }
+
+    pub(crate) async fn send_request(&self, request: Request, summary: &str) -> Result<Response, Failure> {
+        let mut may_be_applied = false;
+        self.send_traced(request, summary, &mut may_be_applied).await.map_err(|cause| Failure { cause, may_be_applied })
+    }
+
+    async fn send_traced(
+        &self,
+        mut request: Request,
+        summary: &str,
+        may_be_applied: &mut bool,
+    ) -> Result<Response, ServiceError> {
+        let mut backoff = Backoff::new(self);
+        if matches!(request, Request::TransactWriteItems(_)) {
+            backoff = backoff.within(TOKEN_RETRY_WINDOW);
+        }
+        let span = trace::open(&mut request, summary);
+        let attempts = self.attempt(&request, &mut backoff, may_be_applied);
+        let Some(span) = span else { return attempts.await };
+        let outcome = attempts.instrument(span.clone()).await;
+        trace::close(&span, backoff.attempts, outcome.as_ref());
+        outcome
+    }
+
+    async fn attempt(
+        &self,
+        request: &Request,
+        backoff: &mut Backoff<'_>,
+        may_be_applied: &mut bool,
+    ) -> Result<Response, ServiceError> {
+        loop {
+            let cause = match self.backend().call(request, backoff.timeout()).await {
+                Ok(response) => return Ok(response),
+                Err(cause) => cause,
+            };
+            let is_ambiguous = cause.code().is_ambiguous();
+            *may_be_applied |= is_ambiguous && changes_anything(request);
+            let may_repeat = if is_ambiguous { !is_single_write(request) } else { is_transient(&cause, request) };
+            if !(may_repeat && backoff.wait().await) {
+                return Err(cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Creating and deleting tables.
+
+use std::time::Duration;
+
+use super::{Db, Failure};
+use crate::backend::ErrorCode;
+use crate::backend::wire::{
+    DeleteTable, DescribeTable, IndexStatus, TableDescription, TableStatus, TimeToLiveSpecification, UpdateTimeToLive,
+};
+use crate::schema::Layout;
+use crate::{Error, ErrorKind, Result, Table};
+
+/// How long a table can take to appear or to go.
+const PATIENCE: Duration = Duration::from_secs(600);
+const FIRST_POLL: Duration = Duration::from_millis(100);
+const SLOWEST_POLL: Duration = Duration::from_secs(5);
+
+impl Db {
+    /// Creates the table `T` with its indexes and settings, and waits until it can be used.
+    ///
+    /// # Errors
+    /// [`ErrorKind::AlreadyExists`] if a table has its name. [`ErrorKind::Unavailable`] if it is not ready in ten minutes.
+    pub async fn create_table<T: Table>(&self) -> Result<()> {
+        self.create_layout(T::LAYOUT).await
+    }
+
+    /// Deletes the table `T` and every item in it, and waits until it is gone.
+    ///
+    /// # Errors
+    /// [`ErrorKind::TableNotFound`] if there is no such table.
+    pub async fn delete_table<T: Table>(&self) -> Result<()> {
+        match self.send(DeleteTable::default().table_name(self.name_of(T::LAYOUT)), T::LAYOUT.type_name).await {
+            Err(failure) if !met_own_attempt(&failure, ErrorCode::ResourceNotFound) => Err(failure.into()),
+            _ => self.wait_for_table(T::LAYOUT, PATIENCE, |table| table.is_none()).await,
+        }
+    }
+
+    pub(crate) async fn create_layout(&self, layout: &Layout) -> Result<()> {
+        match self.send(layout.definition(self.name_of(layout)), layout.type_name).await {
+            Ok(_) => {}
+            Err(failure) if met_own_attempt(&failure, ErrorCode::ResourceInUse) => {}
+            Err(failure) if failure.cause.code() == ErrorCode::ResourceInUse => {
+                return Err(Error::from(failure).with_kind(ErrorKind::AlreadyExists));
+            }
+            Err(failure) => return Err(failure.into()),
+        }
+        self.wait_for_table(layout, PATIENCE, is_ready).await?;
+        if layout.has_ttl() { self.enable_ttl(layout).await } else { Ok(()) }
+    }
+
+    pub(crate) async fn enable_ttl(&self, layout: &Layout) -> Result<()> {
+        let ttl = TimeToLiveSpecification::default().enabled(true).attribute_name(layout.ttl_attribute);
+        let request = UpdateTimeToLive::default().table_name(self.name_of(layout)).time_to_live_specification(ttl);
+        match self.send(request, layout.type_name).await {
+            Err(failure) if !met_own_attempt(&failure, ErrorCode::Validation) => Err(failure.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// `None` if there is no such table.
+    pub(crate) async fn describe(&self, layout: &Layout) -> Result<Option<TableDescription>> {
+        match self.send(DescribeTable::default().table_name(self.name_of(layout)), layout.type_name).await {
+            Ok(output) => Ok(Some(*output.table)),
+            Err(failure) if failure.cause.code() == ErrorCode::ResourceNotFound => Ok(None),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    pub(crate) async fn wait_for_table(
+        &self,
+        layout: &Layout,
+        patience: Duration,
+        is_done: impl Fn(Option<&TableDescription>) -> bool,
+    ) -> Result<()> {
+        let (mut waited, mut pause) = (Duration::ZERO, FIRST_POLL);
+        while !is_done(self.describe(layout).await?.as_ref()) {
+            if waited >= patience {
+                let problem = format_args!("the table {} is still changing after {waited:?}", self.name_of(layout));
+                return Err(Error::new(ErrorKind::Unavailable, problem));
+            }
+            self.backend().sleep(pause).await;
+            waited += pause;
+            pause = SLOWEST_POLL.min(pause * 2);
+        }
+        Ok(())
+    }
+}
+
+/// Whether a repeat was refused with `code`, as it would be if the attempt whose reply was lost had worked.
+fn met_own_attempt(failure: &Failure, code: ErrorCode) -> bool {
+    failure.may_be_applied && failure.cause.code() == code
+}
+
+/// A table that was just created can be reported missing for a moment, which is not yet ready either.
+pub(crate) fn is_ready(table: Option<&TableDescription>) -> bool {
+    table.is_some_and(|table| {
+        let mut indexes = table.global_secondary_indexes.iter().flatten();
+        table.table_status == TableStatus::Active
+            && indexes.all(|index| index.index_status.is_none_or(|status| status == IndexStatus::Active))
+    })
+}

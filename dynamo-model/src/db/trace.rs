@@ -1,0 +1,112 @@
+//! A span for each request, named after OpenTelemetry's database conventions. No attribute value is recorded.
+
+use tracing::Span;
+use tracing::field::Empty;
+
+use crate::backend::wire::{ConsumedCapacity, ReturnConsumedCapacity, TransactWriteItem};
+use crate::backend::{Request, Response, ServiceError};
+
+/// The request's span, if anyone listens. Only then is DynamoDB asked what the request cost.
+#[inline]
+pub(super) fn open(request: &mut Request, summary: &str) -> Option<Span> {
+    let span = tracing::info_span!(
+        target: "dynamo_model",
+        "dynamodb",
+        otel.name = Empty,
+        otel.kind = "client",
+        otel.status_code = Empty,
+        db.system.name = "aws.dynamodb",
+        db.operation.name = request.name(),
+        db.collection.name = Empty,
+        db.query.summary = summary,
+        db.operation.batch.size = Empty,
+        db.response.returned_rows = Empty,
+        error.type = Empty,
+        aws.dynamodb.index_name = Empty,
+        aws.dynamodb.scanned_count = Empty,
+        aws.dynamodb.consumed_capacity = Empty,
+        dynamo_model.attempts = Empty,
+    );
+    (!span.is_disabled()).then(|| describe(span, request))
+}
+
+fn describe(span: Span, request: &mut Request) -> Span {
+    let operation = request.name();
+    let (tables, capacity): (Vec<&str>, _) = match request {
+        Request::GetItem(get) => (vec![&get.table_name], Some(&mut get.return_consumed_capacity)),
+        Request::PutItem(put) => (vec![&put.table_name], Some(&mut put.return_consumed_capacity)),
+        Request::UpdateItem(update) => (vec![&update.table_name], Some(&mut update.return_consumed_capacity)),
+        Request::DeleteItem(delete) => (vec![&delete.table_name], Some(&mut delete.return_consumed_capacity)),
+        Request::Scan(scan) => (vec![&scan.table_name], Some(&mut scan.return_consumed_capacity)),
+        Request::Query(query) => {
+            span.record("aws.dynamodb.index_name", query.index_name.as_deref());
+            (vec![&query.table_name], Some(&mut query.return_consumed_capacity))
+        }
+        Request::BatchGetItem(batch) => {
+            let tables = batch.request_items.iter().flat_map(|(table, read)| read.keys.iter().map(|_| table.as_str()));
+            (tables.collect(), Some(&mut batch.return_consumed_capacity))
+        }
+        Request::BatchWriteItem(batch) => {
+            let tables = batch.request_items.iter().flat_map(|(table, writes)| writes.iter().map(|_| table.as_str()));
+            (tables.collect(), Some(&mut batch.return_consumed_capacity))
+        }
+        Request::TransactGetItems(transaction) => {
+            let tables = transaction.transact_items.iter().map(|action| action.get.table_name.as_str());
+            (tables.collect(), Some(&mut transaction.return_consumed_capacity))
+        }
+        Request::TransactWriteItems(transaction) => {
+            (transaction.transact_items.iter().map(table_of).collect(), Some(&mut transaction.return_consumed_capacity))
+        }
+        _ => (Vec::new(), None),
+    };
+    let table = tables.first().filter(|first| tables.iter().all(|table| table == *first));
+    span.record("otel.name", table.map_or_else(|| operation.to_owned(), |table| format!("{operation} {table}")));
+    span.record("db.collection.name", table);
+    span.record("db.operation.batch.size", (tables.len() > 1).then_some(tables.len()));
+    if let Some(capacity) = capacity {
+        capacity.get_or_insert(ReturnConsumedCapacity::Total);
+    }
+    span
+}
+
+fn table_of(action: &TransactWriteItem) -> &str {
+    match action {
+        TransactWriteItem::Put(put) => &put.table_name,
+        TransactWriteItem::Update(update) => &update.table_name,
+        TransactWriteItem::Delete(delete) => &delete.table_name,
+        TransactWriteItem::ConditionCheck(check) => &check.table_name,
+    }
+}
+
+pub(super) fn close(span: &Span, attempts: u32, outcome: Result<&Response, &ServiceError>) {
+    span.record("dynamo_model.attempts", attempts);
+    let record_page = |returned: u64, scanned: u64| {
+        span.record("db.response.returned_rows", returned).record("aws.dynamodb.scanned_count", scanned);
+    };
+    match outcome {
+        Ok(Response::Query(page)) => record_page(page.count, page.scanned_count),
+        Ok(Response::Scan(page)) => record_page(page.count, page.scanned_count),
+        Ok(_) => {}
+        // DynamoDB's messages can quote values, so only the code is kept.
+        Err(cause) => _ = span.record("error.type", cause.code().as_str()).record("otel.status_code", "error"),
+    }
+    if let Ok(consumed @ [_, ..]) = outcome.map(consumed_capacity) {
+        span.record("aws.dynamodb.consumed_capacity", consumed.iter().map(|used| used.capacity_units).sum::<f64>());
+    }
+}
+
+fn consumed_capacity(response: &Response) -> &[ConsumedCapacity] {
+    match response {
+        Response::GetItem(output) => output.consumed_capacity.as_slice(),
+        Response::PutItem(output) => output.consumed_capacity.as_slice(),
+        Response::UpdateItem(output) => output.consumed_capacity.as_slice(),
+        Response::DeleteItem(output) => output.consumed_capacity.as_slice(),
+        Response::Query(output) => output.consumed_capacity.as_slice(),
+        Response::Scan(output) => output.consumed_capacity.as_slice(),
+        Response::BatchGetItem(output) => output.consumed_capacity.as_deref().unwrap_or_default(),
+        Response::BatchWriteItem(output) => output.consumed_capacity.as_deref().unwrap_or_default(),
+        Response::TransactGetItems(output) => output.consumed_capacity.as_deref().unwrap_or_default(),
+        Response::TransactWriteItems(output) => output.consumed_capacity.as_deref().unwrap_or_default(),
+        _ => &[],
+    }
+}

@@ -1,0 +1,279 @@
+use std::fmt;
+use std::sync::Arc;
+
+use crate::backend::wire::WriteRequest;
+use crate::backend::{ErrorCode, ServiceError};
+use crate::schema::Layout;
+use crate::{Item, ValueError};
+
+/// A result whose error is, by default, this crate's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of [`Error`] this is. The same on every backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The item does not exist, or has expired.
+    NotFound,
+    /// An item with this key exists already.
+    AlreadyExists,
+    /// A condition did not hold.
+    ConditionFailed,
+    /// The stored item is not at the version of the entity given.
+    VersionConflict,
+    /// Another item holds this value of a unique field. [`Error::field`] names it.
+    NotUnique,
+    /// The update would take a number outside its type, or a list past its `max_len`. [`Error::field`] names it.
+    OutOfRange,
+    /// A transaction wrote nothing. [`Error::failed_operations`] says which operations stopped it, and why.
+    Cancelled,
+    /// DynamoDB was still throttling when the retries ran out. The request was not applied.
+    Throttled,
+    /// Other transactions were still holding the item when the retries ran out. The request was not applied.
+    Contended,
+    /// DynamoDB could not be reached, or kept failing a read. Nothing was written.
+    Unavailable,
+    /// The write may or may not have been applied.
+    OutcomeUnknown,
+    /// The request is wrong, and was not applied.
+    Invalid(Invalid),
+    /// A stored item could not be read as its type.
+    Decode,
+    /// The table or index does not exist, or is not ready.
+    TableNotFound,
+    /// DynamoDB refused for another reason, such as permissions. [`Error::service_error`] has it.
+    Refused,
+}
+
+/// What is wrong with a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Invalid {
+    /// A key is empty or too long, or a value does not fit its template.
+    Key,
+    /// A value cannot be stored, such as NaN or a list over its `max_len`.
+    Value,
+    /// The item, or a transaction's items together, are over DynamoDB's size limit.
+    TooLarge,
+    /// A cursor is garbled, or belongs to another query.
+    Cursor,
+    /// A transaction has more than 100 operations.
+    TooManyOperations,
+    /// A condition, filter or update breaks one of DynamoDB's rules for expressions.
+    Expression,
+    /// An idempotency token is malformed, or was used for a different transaction.
+    Token,
+    /// Anything else. The message says what.
+    Other,
+}
+
+/// Any failure of this crate. Match on its [`kind`](Self::kind).
+#[derive(Clone)]
+pub struct Error(Arc<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    field: Option<&'static str>,
+    stored: Option<Item>,
+    operations: Vec<(usize, Error)>,
+    unwritten: Vec<Unwritten>,
+    source: Option<Source>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Service(ServiceError),
+    Value(ValueError),
+}
+
+/// An entry that a batch gave up on. It converts back into a [`BatchEntry`](crate::BatchEntry), to be sent again.
+#[derive(Clone)]
+pub struct Unwritten {
+    pub(crate) position: usize,
+    pub(crate) layout: &'static Layout,
+    pub(crate) key: Item,
+    pub(crate) request: WriteRequest,
+    pub(crate) ambiguous: bool,
+}
+
+impl Unwritten {
+    /// Its place in the batch, from 0.
+    #[must_use]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// Its primary key.
+    #[must_use]
+    pub fn key(&self) -> &Item {
+        &self.key
+    }
+
+    /// Whether an attempt to write it got no clear answer, so that it may have been written after all.
+    #[must_use]
+    pub fn is_outcome_unknown(&self) -> bool {
+        self.ambiguous
+    }
+}
+
+impl fmt::Debug for Unwritten {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut entry = f.debug_struct("Unwritten");
+        entry.field("position", &self.position).field("key", &self.key).field("outcome_unknown", &self.ambiguous);
+        entry.finish_non_exhaustive()
+    }
+}
+
+impl Error {
+    /// What kind of error this is.
+    #[must_use]
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The field that is not unique or is out of range, by its name in Rust.
+    #[must_use]
+    pub fn field(&self) -> Option<&'static str> {
+        self.0.field
+    }
+
+    /// The item that was stored when a condition failed, or that could not be decoded.
+    /// [`Entity::from_item`](crate::Entity::from_item) reads it.
+    #[must_use]
+    pub fn stored_item(&self) -> Option<&Item> {
+        self.0.stored.as_ref()
+    }
+
+    /// The operations that stopped a transaction, each with its place among those added, from 0, and its own error.
+    #[must_use]
+    pub fn failed_operations(&self) -> &[(usize, Error)] {
+        &self.0.operations
+    }
+
+    /// The entries that a batch write gave up on, in order. Every other entry that it took was written.
+    #[must_use]
+    pub fn unwritten(&self) -> &[Unwritten] {
+        &self.0.unwritten
+    }
+
+    /// The backend's last answer, if that is what caused this error.
+    #[must_use]
+    pub fn service_error(&self) -> Option<&ServiceError> {
+        match &self.0.source {
+            Some(Source::Service(error)) => Some(error),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        let (operations, unwritten) = (Vec::new(), Vec::new());
+        let message = message.to_string();
+        Self(Arc::new(Details { kind, message, field: None, stored: None, operations, unwritten, source: None }))
+    }
+
+    #[cold]
+    pub(crate) fn invalid(cause: Invalid, message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Invalid(cause), message)
+    }
+
+    /// A value that could not be converted, while doing what `context` says.
+    #[cold]
+    pub(crate) fn value(kind: ErrorKind, context: impl fmt::Display, cause: ValueError) -> Self {
+        Self::new(kind, format_args!("{context}: {cause}")).edit(|details| details.source = Some(Source::Value(cause)))
+    }
+
+    /// A reply that breaks DynamoDB's protocol.
+    #[cold]
+    pub(crate) fn bad_reply(what: &str) -> Self {
+        Self::new(ErrorKind::Unavailable, format_args!("the backend's reply {what}"))
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    pub(crate) fn with_kind(self, kind: ErrorKind) -> Self {
+        self.edit(|details| details.kind = kind)
+    }
+
+    /// Puts `context` before the message.
+    pub(crate) fn within(self, context: impl fmt::Display) -> Self {
+        self.edit(|details| details.message = format!("{context}: {}", details.message))
+    }
+
+    pub(crate) fn with_field(self, field: Option<&'static str>) -> Self {
+        self.edit(|details| details.field = field)
+    }
+
+    pub(crate) fn with_stored(self, stored: Option<Item>) -> Self {
+        self.edit(|details| details.stored = stored)
+    }
+
+    pub(crate) fn with_operations(self, operations: Vec<(usize, Error)>) -> Self {
+        self.edit(|details| details.operations = operations)
+    }
+
+    pub(crate) fn with_unwritten(self, unwritten: Vec<Unwritten>) -> Self {
+        self.edit(|details| details.unwritten = unwritten)
+    }
+
+    pub(crate) fn caused_by(self, cause: ServiceError) -> Self {
+        self.edit(|details| details.source = Some(Source::Service(cause)))
+    }
+}
+
+impl From<ValueError> for Error {
+    fn from(cause: ValueError) -> Self {
+        Self::value(ErrorKind::Invalid(Invalid::Value), "cannot store this value", cause)
+    }
+}
+
+/// The final answer to a request that is known not to have been applied, or that changes nothing.
+impl From<ServiceError> for Error {
+    #[cold]
+    fn from(cause: ServiceError) -> Self {
+        let is_about_size =
+            ["Item size", "item size", "4MB", "4 MB"].iter().any(|words| cause.message().contains(words));
+        let kind = match cause.code() {
+            ErrorCode::Validation if is_about_size => ErrorKind::Invalid(Invalid::TooLarge),
+            ErrorCode::Validation | ErrorCode::Serialization => ErrorKind::Invalid(Invalid::Other),
+            ErrorCode::IdempotentParameterMismatch => ErrorKind::Invalid(Invalid::Token),
+            ErrorCode::ConditionalCheckFailed => ErrorKind::ConditionFailed,
+            ErrorCode::TransactionCanceled => ErrorKind::Cancelled,
+            ErrorCode::ResourceNotFound => ErrorKind::TableNotFound,
+            ErrorCode::ProvisionedThroughputExceeded | ErrorCode::Throttling | ErrorCode::RequestLimitExceeded => {
+                ErrorKind::Throttled
+            }
+            ErrorCode::TransactionConflict | ErrorCode::ReplicatedWriteConflict => ErrorKind::Contended,
+            code if code.is_ambiguous() || code == ErrorCode::Unreachable => ErrorKind::Unavailable,
+            _ => ErrorKind::Refused,
+        };
+        Self::new(kind, &cause).caused_by(cause)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+/// Short enough to read when `main` returns it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self.0.source.as_ref()? {
+            Source::Service(error) => Some(error),
+            Source::Value(error) => Some(error),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What a field's part in keys, versions and unique values lets an update do to it.
+//!
+//! A trait here that nothing implements exists for its message.
+
+use std::marker::PhantomData;
+
+use super::field::{Element, Optional};
+use crate::model::ByEntity;
+
+/// A field that nothing else depends on.
+#[derive(Debug)]
+pub struct Free;
+
+#[derive(Debug)]
+pub struct PrimaryKey;
+
+/// The version, or a timestamp.
+#[derive(Debug)]
+pub struct Managed;
+
+/// A value inside a field that feeds a key.
+#[derive(Debug)]
+pub struct Inside;
+
+/// The field at `POSITION`, which feeds an index key or a unique value. `Needs` is [`Satisfied`] by the fields that
+/// must be set with it.
+#[derive(Debug)]
+pub struct Indexed<const POSITION: usize, Needs, const IS_OWN_KEY: bool, const IS_UNIQUE: bool>(PhantomData<Needs>);
+
+#[derive(Debug)]
+pub struct Id<const POSITION: usize>;
+
+pub trait Role {
+    type Id;
+    type Needs;
+    /// The role of the values inside the field.
+    type Inner: Role;
+}
+
+macro_rules! roles {
+    ($($role:ident => $inner:ident),+) => {$(
+        impl Role for $role {
+            type Id = ();
+            type Needs = ();
+            type Inner = $inner;
+        }
+    )+};
+}
+
+roles!(Free => Free, PrimaryKey => PrimaryKey, Managed => Managed, Inside => Inside);
+
+impl<const POSITION: usize, Needs, const O: bool, const U: bool> Role for Indexed<POSITION, Needs, O, U> {
+    type Id = Id<POSITION>;
+    type Needs = Needs;
+    type Inner = Inside;
+}
+
+/// Whether an update that was given `G` can give the field a new value.
+pub trait Settable<G>: Role {}
+
+/// Whether DynamoDB itself can work out the field's new value.
+pub trait InPlace<G> {}
+
+#[diagnostic::on_unimplemented(
+    message = "this field is part of the primary key, which DynamoDB cannot update",
+    label = "a new value would make it another item",
+    note = "delete the item and create the new one, in one `db.transact()`"
+)]
+pub trait ChangesPrimaryKey {}
+
+#[diagnostic::on_unimplemented(
+    message = "this field is a version or a timestamp, which every write maintains by itself",
+    label = "remove this change",
+    note = "to check the version, pass the entity: `db.update(&entity)`"
+)]
+pub trait ChangesManaged {}
+
+#[diagnostic::on_unimplemented(
+    message = "an index key is computed from the field that holds this value, and would go stale",
+    label = "the key needs the whole field",
+    note = "set the whole field, or use `db.modify(key, |entity| ..)`"
+)]
+pub trait ChangesInside {}
+
+#[diagnostic::on_unimplemented(
+    message = "a unique field cannot be changed by key alone: freeing the old value takes knowing it",
+    label = "this field is unique",
+    note = "use `db.update(&entity)` or `db.modify(key, |entity| ..)`"
+)]
+pub trait KnowsOldValue {}
+
+#[diagnostic::do_not_recommend]
+impl KnowsOldValue for ByEntity {}
+
+#[diagnostic::on_unimplemented(
+    message = "this field feeds an index key or a unique value, which would go stale if DynamoDB changed it in place",
+    label = "its new value must be known when the request is made",
+    note = "use `set` or `db.modify(key, |entity| ..)`",
+    note = "for a counter in an index, make the field the key attribute itself: `gsi1(sk = N(\"score\"))` on the table"
+)]
+pub trait ChangesKeyInPlace {}
+
+macro_rules! rules {
+    ($($role:ident: $($rule:ident)?;)+) => {$(
+        impl<G $(: $rule)?> Settable<G> for $role {}
+        impl<G $(: $rule)?> InPlace<G> for $role {}
+    )+};
+}
+
+rules! {
+    Free: ;
+    PrimaryKey: ChangesPrimaryKey;
+    Managed: ChangesManaged;
+    Inside: ChangesInside;
+}
+
+impl<G, const P: usize, N, const O: bool> Settable<G> for Indexed<P, N, O, false> {}
+impl<G: KnowsOldValue, const P: usize, N, const O: bool> Settable<G> for Indexed<P, N, O, true> {}
+impl<G, const P: usize, N, const U: bool> InPlace<G> for Indexed<P, N, true, U> {}
+impl<G: ChangesKeyInPlace, const P: usize, N, const U: bool> InPlace<G> for Indexed<P, N, false, U> {}
+
+/// Whether the tuple of ids `Ids` has all the fields needed. `At` is inferred, and says where they are.
+pub trait Satisfied<Ids, At> {}
+
+impl<Ids> Satisfied<Ids, ()> for () {}
+
+/// Whether this tuple of ids has `Wanted` at the position `At`.
+pub trait Has<Wanted, At> {}
+
+macro_rules! has {
+    ([$($before:ident)*] []) => {};
+    ([$($before:ident)*] [$wanted:ident $($after:ident)*]) => {
+        impl<$($before,)* $wanted, $($after,)*> Has<$wanted, ($($before,)*)> for ($($before,)* $wanted, $($after,)*) {}
+        has!([$($before)* $wanted] [$($after)*]);
+    };
+}
+
+has!([][A]);
+has!([] [A B]);
+has!([] [A B C]);
+has!([] [A B C D]);
+has!([] [A B C D E]);
+has!([] [A B C D E F]);
+has!([] [A B C D E F G]);
+has!([] [A B C D E F G H]);
+
+#[diagnostic::on_unimplemented(
+    message = "this field is required, so it cannot be removed: the item would no longer read as its entity",
+    label = "a `{T}`, not an `Option<{T}>`",
+    note = "make the field an `Option`, or `set` it to an empty value"
+)]
+pub trait Removable<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Removable<T> for Optional {}
+#[diagnostic::do_not_recommend]
+impl<T> Removable<T> for Element {}
+
+#[diagnostic::on_unimplemented(
+    message = "this is a field of `{Self}`, and here it must be one of `{E}`",
+    label = "a field of another type"
+)]
+pub trait FieldOf<E> {}
+
+#[diagnostic::do_not_recommend]
+impl<E> FieldOf<E> for E {}

@@ -1,0 +1,31 @@
+use std::hash::{Hash, Hasher};
+
+use super::scalar_bytes;
+use crate::schema::Layout;
+use crate::value::Text;
+use crate::{Item, Value};
+
+/// One item of one physical table, for finding repeats in a batch or a transaction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ItemId {
+    table: Text,
+    key: [Option<Value>; 2],
+}
+
+impl ItemId {
+    /// `item` is the item, or just its key.
+    pub(crate) fn new(table: Text, layout: &Layout, item: &Item) -> Self {
+        let mut values = layout.primary.key_attributes().map(|attribute| item.get(attribute.name).cloned());
+        Self { table, key: [values.next().flatten(), values.next().flatten()] }
+    }
+
+    pub(crate) fn table(&self) -> &Text {
+        &self.table
+    }
+}
+
+impl Hash for ItemId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.iter().flatten().for_each(|value| scalar_bytes(value).hash(state));
+    }
+}

@@ -1,0 +1,260 @@
+//! From field values to key values.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt::Write;
+
+use crate::attribute::shape::Form;
+use crate::limits::{PARTITION_KEY_BYTES, SORT_KEY_BYTES};
+use crate::schema::{
+    Case, Cut, EntitySchema, GUARD_PREFIX, GUARD_SORT_KEY, KeySchema, Layout, Part, Side, Template, agree,
+};
+use crate::value::{KeyType, Text};
+use crate::{Error, ErrorKind, Invalid, Item, Result, Value, ValueError};
+
+/// 64-bit FNV-1a, with the high half folded into the low. Stored keys and cursors depend on it.
+pub(crate) fn stable_hash(bytes: &[u8]) -> u64 {
+    let hash = bytes
+        .iter()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3));
+    hash ^ (hash >> 32)
+}
+
+/// The bytes of an S, N or B.
+pub(crate) fn scalar_bytes(value: &Value) -> &[u8] {
+    match value {
+        Value::S(text) => text.as_bytes(),
+        Value::N(number) => number.as_str().as_bytes(),
+        Value::B(bytes) => bytes,
+        _ => &[],
+    }
+}
+
+/// The value of `part` among `values`, or `None` if it is an `Option` that has none.
+#[inline]
+fn part_value<'a>(part: &Part, values: &'a Item) -> Result<Option<Cow<'a, Value>>, ValueError> {
+    let value = match (values.get(part.source.attribute), &part.source.computed) {
+        (Some(value), _) => Cow::Borrowed(value),
+        (None, Some(computed)) => Cow::Owned((computed.run)(values)?),
+        (None, None) => return Ok(None),
+    };
+    Ok((!matches!(*value, Value::Null)).then_some(value))
+}
+
+/// Appends `value` as the part at `position`. With `is_prefix`, it is only how such a part begins.
+pub(super) fn write_part(
+    out: &mut String,
+    template: &Template,
+    (position, part): (usize, &Part),
+    value: &Value,
+    is_prefix: bool,
+) -> Result<(), ValueError> {
+    let text = match value {
+        Value::S(text) => text.as_str(),
+        Value::N(number) => number.as_str(),
+        _ if part.format.shards > 0 => "",
+        _ => return Err(ValueError::expected("text or a number for this key", value)),
+    };
+    let text = match part.format.cut {
+        Cut::Whole => Cow::Borrowed(text),
+        cut => Cow::Owned(cut_instant(text, cut).ok_or_else(|| ValueError::expected("an RFC 3339 time", value))?),
+    };
+    let text = match part.format.case {
+        Case::Kept => text,
+        Case::Lower => Cow::Owned(text.to_ascii_lowercase()),
+        Case::Upper => Cow::Owned(text.to_ascii_uppercase()),
+    };
+    if part.format.shards > 0 {
+        let bytes = if text.is_empty() { scalar_bytes(value) } else { text.as_bytes() };
+        out.push_str(itoa::Buffer::new().format(stable_hash(bytes) % u64::from(part.format.shards)));
+        return Ok(());
+    }
+    let start = out.len();
+    match part.source.shape.form {
+        _ if part.format.width > 0 => return write_padded(out, &text, part.format.width),
+        _ if template.is_whole_value() => out.push_str(&text),
+        Form::Fixed { width, .. } if !is_prefix && (text.len() != width || text.bytes().any(is_reserved)) => {
+            return Err(ValueError::expected(format_args!("{width} bytes with no `#` or `$`"), value));
+        }
+        Form::Text | Form::Label if !part.format.raw => {
+            write_escaped(out, &text, template.sorts && !template.ends_at(position));
+        }
+        Form::Text | Form::Label | Form::Integer if part.format.raw && !is_prefix => {
+            let after = template.after(position);
+            out.extend([&*text, after]);
+            if !after.is_empty() && out.get(start..).and_then(|written| written.find(after)) != Some(text.len()) {
+                return Err(ValueError::expected(
+                    format_args!("text without {after:?}, which ends this raw part"),
+                    value,
+                ));
+            }
+            out.truncate(start + text.len());
+        }
+        _ => out.push_str(&text),
+    }
+    Ok(())
+}
+
+fn is_reserved(byte: u8) -> bool {
+    matches!(byte, b'#' | b'$')
+}
+
+/// With `keep_order`, nothing written sorts at or below the `#` that follows the part.
+fn write_escaped(out: &mut String, text: &str, keep_order: bool) {
+    let lowest = if keep_order { 0 } else { b'#' };
+    let is_escaped = |byte: u8| (lowest..=b'$').contains(&byte);
+    if !text.bytes().any(is_escaped) {
+        return out.push_str(text);
+    }
+    for character in text.chars() {
+        match u8::try_from(character) {
+            Ok(byte) if is_escaped(byte) => _ = write!(out, "${byte:02X}"),
+            _ => out.push(character),
+        }
+    }
+}
+
+pub(super) fn nines_complement(digit: char) -> char {
+    digit.to_digit(10).and_then(|digit| char::from_digit(9 - digit, 10)).unwrap_or(digit)
+}
+
+fn write_padded(out: &mut String, integer: &str, width: usize) -> Result<(), ValueError> {
+    let digits = integer.trim_start_matches('-');
+    let is_negative = digits.len() < integer.len();
+    let Some(padding) = width.checked_sub(digits.len()) else {
+        let error = ValueError::new(format_args!("{integer} has more than the {width} digits that its key allows"));
+        return Err(error.beyond(if is_negative { Ordering::Less } else { Ordering::Greater }));
+    };
+    let padded = std::iter::repeat_n('0', padding).chain(digits.chars());
+    if is_negative {
+        out.push('-');
+        out.extend(padded.map(nines_complement));
+    } else {
+        out.extend(padded);
+    }
+    Ok(())
+}
+
+fn cut_instant(text: &str, cut: Cut) -> Option<String> {
+    if cut == Cut::Date {
+        return Some(text.get(..10)?.to_owned());
+    }
+    let (seconds, rest) = text.split_at_checked(19)?;
+    Some(match cut {
+        Cut::Millis => format!("{seconds}.{:0<3.3}Z", rest.trim_matches(['.', 'Z'])),
+        _ => format!("{seconds}Z"),
+    })
+}
+
+/// Renders `template` into `out`, and says whether it has a value. `shard` stands in for a shard part's field.
+pub(crate) fn render_text(
+    out: &mut String,
+    template: &Template,
+    values: &Item,
+    shard: Option<u32>,
+) -> Result<bool, ValueError> {
+    out.clear();
+    for (position, part) in template.parts.iter().enumerate() {
+        out.push_str(part.before);
+        if let Some(shard) = shard.filter(|_| part.format.shards > 0) {
+            out.push_str(itoa::Buffer::new().format(shard));
+            continue;
+        }
+        let Some(value) = part_value(part, values)? else { return Ok(false) };
+        write_part(out, template, (position, part), &value, false).map_err(|error| error.at(part.source.attribute))?;
+    }
+    out.push_str(template.tail);
+    Ok(true)
+}
+
+#[cold]
+pub(super) fn invalid_key(entity: &EntitySchema, key: &KeySchema, cause: ValueError) -> Error {
+    let context = format_args!("cannot make the key {} = {:?} of {}", key.label, key.template.text, entity.name);
+    Error::value(ErrorKind::Invalid(Invalid::Key), context, cause)
+}
+
+/// Refuses a key value that DynamoDB would.
+#[inline]
+pub(super) fn check_length(key: &KeySchema, value: &Value) -> Result<(), ValueError> {
+    let limit = if key.side == Side::Partition { PARTITION_KEY_BYTES } else { SORT_KEY_BYTES };
+    match scalar_bytes(value).len() {
+        0 => Err(ValueError::new("it is empty, and DynamoDB does not allow an empty key")),
+        len if len > limit => Err(ValueError::new(format_args!("it is {len} bytes long, over DynamoDB's {limit}"))),
+        _ => Ok(()),
+    }
+}
+
+/// The value of one key attribute, or `None` if a part of it has none. `buffer` is scratch space.
+pub(crate) fn render_key(
+    entity: &EntitySchema,
+    key: &KeySchema,
+    values: &Item,
+    shard: Option<u32>,
+    buffer: &mut String,
+) -> Result<Option<Value>> {
+    let mut render = || {
+        let value = match key.template.parts {
+            [part] if key.template.is_whole_value() => part_value(part, values)?.map(|value| match &*value {
+                Value::N(number) if key.attribute.key_type == KeyType::S => number.as_str().into(),
+                _ => value.into_owned(),
+            }),
+            _ => render_text(buffer, &key.template, values, shard)?.then(|| buffer.as_str().into()),
+        };
+        value.as_ref().map_or(Ok(()), |value| check_length(key, value))?;
+        Ok(value)
+    };
+    render().map_err(|cause| invalid_key(entity, key, cause))
+}
+
+/// The primary key of the entity whose fields are `values`.
+pub(crate) fn primary_key(entity: &EntitySchema, values: &Item) -> Result<Item> {
+    let mut item = Item::with_capacity(2);
+    let mut buffer = String::with_capacity(128);
+    for key in entity.primary_keys() {
+        let value = render_key(entity, key, values, None, &mut buffer)?;
+        let value = value.ok_or_else(|| invalid_key(entity, key, ValueError::new("a part of it has no value")))?;
+        item.push_new(Text::literal(key.attribute.name), value);
+    }
+    refuse_guard_key(entity, &item)?;
+    Ok(item)
+}
+
+/// Adds every key attribute to an item that holds the entity's fields.
+pub(crate) fn add_keys(entity: &EntitySchema, item: &mut Item) -> Result<()> {
+    let mut buffer = String::with_capacity(128);
+    for key in entity.keys {
+        if let Some(value) = render_key(entity, key, item, None, &mut buffer)? {
+            item.insert(Text::literal(key.attribute.name), value);
+        }
+    }
+    refuse_guard_key(entity, item)
+}
+
+/// A key that is a user's unescaped text could otherwise land on the guard of a unique value.
+#[inline]
+fn refuse_guard_key(entity: &EntitySchema, item: &Item) -> Result<()> {
+    if entity.keys.first().is_some_and(|key| agree(GUARD_PREFIX, key.template.head()))
+        && is_guard_key(entity.layout, item)
+    {
+        let problem = format_args!("this key of {} is reserved for the guards of unique values", entity.name);
+        return Err(Error::invalid(Invalid::Key, problem));
+    }
+    Ok(())
+}
+
+pub(crate) fn is_guard_key(layout: &Layout, item: &Item) -> bool {
+    let text = |name| item.get(name).and_then(Value::as_str).unwrap_or_default();
+    text(layout.partition_attribute()).starts_with(GUARD_PREFIX)
+        && layout.primary.sort.iter().all(|attribute| text(attribute.name) == GUARD_SORT_KEY)
+}
+
+/// The primary key attributes of a stored item.
+pub(crate) fn key_of(layout: &Layout, item: &Item) -> Item {
+    let mut key = Item::with_capacity(2);
+    for attribute in layout.primary.key_attributes() {
+        if let Some(value) = item.get(attribute.name) {
+            key.push_new(Text::literal(attribute.name), value.clone());
+        }
+    }
+    key
+}

@@ -1,0 +1,101 @@
+//! From a stored item to the entity that it holds.
+
+use std::borrow::Cow;
+
+use super::{Record, Source};
+use crate::attribute::instant::Moment;
+use crate::key::{Strictness, has_shape, is_guard_key, key_of, recover_fields};
+use crate::schema::{EntitySchema, Layout};
+use crate::value::Number;
+use crate::{Error, ErrorKind, Item, Result, Value, ValueError};
+
+#[cold]
+pub(crate) fn undecodable(name: &str, layout: &Layout, item: &Item, cause: ValueError) -> Error {
+    let context = format_args!("cannot read the item {:?} as {name}", key_of(layout, item));
+    Error::value(ErrorKind::Decode, context, cause).with_stored(Some(item.clone()))
+}
+
+/// Which of `entities` the item is, with its position among them; `None` if it is of another type.
+#[inline]
+pub(crate) fn recognise(
+    layout: &Layout,
+    entities: &[&'static EntitySchema],
+    item: &Item,
+) -> Result<Option<(usize, &'static EntitySchema)>> {
+    let tag = layout.tag.and_then(|name| item.get(name)).filter(|tag| !matches!(tag, Value::Null));
+    if let Some(Value::S(tag)) = tag
+        && let Some(found) = entities.iter().copied().enumerate().find(|(_, entity)| entity.has_tag(tag))
+    {
+        return Ok(Some(found));
+    }
+    recognise_by_shape(layout, entities, item, tag)
+}
+
+fn recognise_by_shape(
+    layout: &Layout,
+    entities: &[&'static EntitySchema],
+    item: &Item,
+    tag: Option<&Value>,
+) -> Result<Option<(usize, &'static EntitySchema)>> {
+    let listed = (layout.entities)();
+    let is_known = |tag: &str| listed.iter().any(|entity| entity.has_tag(tag));
+    if tag.and_then(Value::as_str).is_some_and(is_known) || is_guard_key(layout, item) {
+        return Ok(None);
+    }
+    let shaped = |strictness| entities.iter().copied().enumerate().find(|(_, e)| has_shape(e, item, strictness));
+    match (tag, shaped(Strictness::Exact)) {
+        // With no list of entities, another tag on a shared key is to be expected.
+        (Some(tag), Some((_, entity))) if !(entity.shares_keys && listed.is_empty()) => {
+            let expected = format_args!("the tag {:?} (if it was renamed, list the old tag under `alias`)", entity.tag);
+            let cause = ValueError::expected(expected, tag).at(layout.tag.unwrap_or_default());
+            Err(undecodable(entity.name, layout, item, cause))
+        }
+        (Some(_), _) => Ok(None),
+        (None, Some(found)) => Ok(Some(found)),
+        (None, None) if listed.iter().any(|entity| has_shape(entity, item, Strictness::Exact)) => Ok(None),
+        (None, None) => Ok(shaped(Strictness::Literals)),
+    }
+}
+
+/// The item with each of the entity's fields in its attribute. One that `is_partial` comes from a projection.
+#[inline]
+pub(crate) fn unpack<'a>(entity: &EntitySchema, item: &'a Item, is_partial: bool) -> Result<Cow<'a, Item>> {
+    if !(is_partial || entity.has_key_only_fields || entity.upgrade.is_some()) {
+        return Ok(Cow::Borrowed(item));
+    }
+    let mut unpacked = item.clone();
+    let upgraded = entity.upgrade.filter(|_| !is_partial).map_or(Ok(()), |upgrade| upgrade(&mut unpacked));
+    upgraded
+        .and_then(|()| recover_fields(entity, &mut unpacked, |field| is_partial || field.key_only))
+        .map_err(|cause| undecodable(entity.name, entity.layout, item, cause))?;
+    Ok(Cow::Owned(unpacked))
+}
+
+/// Reads an [unpacked](unpack) item of the entity at `position` among the source's.
+#[inline]
+pub(crate) fn unpacked_record<T: Record>(position: usize, item: &Item) -> Result<T> {
+    T::__decode(position, item).map_err(|cause| undecodable(T::SOURCE.name_at(position), T::SOURCE.layout, item, cause))
+}
+
+/// Reads a whole item, unless it is of another type.
+#[inline]
+pub(crate) fn record<T: Record>(item: &Item) -> Result<Option<T>> {
+    let Some((position, entity)) = recognise(T::SOURCE.layout, T::SOURCE.entities, item)? else { return Ok(None) };
+    unpacked_record(position, &*unpack(entity, item, false)?).map(Some)
+}
+
+/// The least TTL value that has not expired at `now`.
+pub(crate) fn expiry_threshold(now: Moment) -> Number {
+    now.seconds_rounded_up().into()
+}
+
+#[inline]
+pub(crate) fn is_expired(entity: &EntitySchema, item: &Item, threshold: &Number) -> bool {
+    entity.ttl.and_then(|ttl| item.get(ttl.attribute)?.as_number()).is_some_and(|expiry| expiry < threshold)
+}
+
+impl Source {
+    fn name_at(&self, position: usize) -> &'static str {
+        self.entities.get(position).filter(|_| self.view.is_none()).map_or(self.name, |entity| entity.name)
+    }
+}

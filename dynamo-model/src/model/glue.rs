@@ -1,0 +1,200 @@
+//! What generated code uses to move a struct's fields into an item and out of it.
+
+use std::cmp::Ordering;
+
+use super::{Decoded, Entity, Key};
+use crate::attribute::capability::NeverNull;
+use crate::codec::{Codec, Native};
+use crate::expr::Arg;
+use crate::kind::Kind;
+use crate::schema::FieldSchema;
+use crate::value::Text;
+use crate::{Attribute, Item, Value, ValueError};
+
+/// A struct with named fields and `#[derive(Attribute)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no fields to flatten",
+    note = "`flatten` needs a struct with named fields and `#[derive(Attribute)]`"
+)]
+pub trait Fields: Attribute {
+    const FIELDS: &'static [&'static FieldSchema];
+}
+
+/// A field with its conversion. Only making one needs the codec's bounds, so a type with none is one error.
+#[derive(Debug)]
+pub struct Typed<T> {
+    pub schema: FieldSchema,
+    pub encode: fn(&T) -> Decoded<Value>,
+    pub decode: fn(&Value) -> Decoded<T>,
+    pub(crate) rounding: fn(&T) -> Ordering,
+}
+
+impl<T> Typed<T> {
+    pub const fn new<C: Codec<T>>(mut schema: FieldSchema) -> Self {
+        schema.shape = C::Kind::SHAPE;
+        Self { schema, encode: C::encode, decode: C::decode, rounding: C::rounding }
+    }
+
+    /// For a field whose absence has a meaning of its own.
+    pub const fn never_null<C: Codec<T, Kind: NeverNull<T>>>(schema: FieldSchema) -> Self {
+        Self::new::<C>(schema)
+    }
+
+    pub const fn flattened(mut schema: FieldSchema) -> Self
+    where
+        T: Fields,
+    {
+        schema.flattened = Some(T::FIELDS);
+        Self::new::<Native>(schema)
+    }
+
+    /// The stored form of an argument, in which NULL stands for `None`.
+    #[inline]
+    pub(crate) fn encode_arg<P>(&self, argument: impl Arg<T, P>) -> Decoded<Value> {
+        argument.visit(|value| self.encode_option(value))
+    }
+
+    #[inline]
+    pub fn encode_option(&self, value: Option<&T>) -> Decoded<Value> {
+        value.map_or(Ok(Value::Null), self.encode)
+    }
+
+    fn decode_absent(&self) -> Decoded<T> {
+        match self.schema.default {
+            Some(default) => (self.decode)(&default()?),
+            None if self.schema.shape.is_nullable() => (self.decode)(&Value::Null),
+            None => Err(ValueError::new(format_args!("expected {}, found no such attribute", self.schema.type_name))),
+        }
+    }
+}
+
+impl<T: Attribute> Typed<T> {
+    /// The conversion of a list's element, or of a map's value.
+    pub(crate) const ELEMENT: Self = Self::new::<Native>(FieldSchema::new("", "", ""));
+}
+
+/// Collects a struct's fields.
+#[derive(Debug)]
+pub struct Writer {
+    pub(super) item: Item,
+    /// Leaves out all but the fields that identify the entity.
+    pub(super) identity_only: bool,
+}
+
+impl Writer {
+    #[inline]
+    pub fn new(capacity: usize) -> Self {
+        Self { item: Item::with_capacity(capacity), identity_only: false }
+    }
+
+    #[inline(always)]
+    pub fn required<T>(&mut self, field: &Typed<T>, value: &T) -> Decoded<()> {
+        let schema = &field.schema;
+        if self.identity_only && !schema.identifies {
+            return Ok(());
+        }
+        match (field.encode)(value) {
+            Ok(Value::M(inner)) if schema.flattened.is_some() => self.flatten(&inner),
+            Ok(Value::Null) if schema.is_nullable() => {}
+            Ok(value) => {
+                schema.check_len(&value).map_err(|error| error.at(schema.attribute))?;
+                self.item.push_new(Text::literal(schema.attribute), value);
+            }
+            Err(error) if schema.flattened.is_some() => return Err(error),
+            Err(error) => return Err(error.at(schema.attribute)),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn optional<T>(&mut self, field: &Typed<T>, value: &Option<T>) -> Decoded<()> {
+        value.as_ref().map_or(Ok(()), |value| self.required(field, value))
+    }
+
+    fn flatten(&mut self, inner: &Item) {
+        for (name, value) in inner.iter() {
+            self.item.insert(name, value.clone());
+        }
+    }
+
+    #[inline]
+    pub fn finish(self) -> Value {
+        Value::M(self.item)
+    }
+}
+
+/// Reads a struct's fields.
+#[derive(Debug)]
+pub struct Reader<'a> {
+    item: &'a Item,
+    next: usize,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub fn new(item: &'a Item) -> Self {
+        Self { item, next: 0 }
+    }
+
+    #[inline]
+    pub fn of_map(value: &'a Value) -> Decoded<Self> {
+        match value {
+            Value::M(item) => Ok(Self::new(item)),
+            _ => Err(ValueError::expected("a map (M)", value)),
+        }
+    }
+
+    #[inline(always)]
+    fn find(&mut self, schema: &FieldSchema) -> Option<&'a Value> {
+        let own = self.item.get_from(schema.attribute, &mut self.next);
+        if schema.aliases.is_empty() { own } else { schema.value_in(self.item).or(own) }
+    }
+
+    #[inline(always)]
+    pub fn required<T>(&mut self, field: &Typed<T>) -> Decoded<T> {
+        if field.schema.flattened.is_some() {
+            return (field.decode)(&Value::M(self.item.clone()));
+        }
+        let outcome = match self.find(&field.schema) {
+            Some(Value::Null) if field.schema.default.is_some() => {
+                (field.decode)(&Value::Null).or_else(|_| field.decode_absent())
+            }
+            Some(value) => (field.decode)(value),
+            None => field.decode_absent(),
+        };
+        outcome.map_err(|error| error.at(field.schema.attribute))
+    }
+
+    #[inline(always)]
+    pub fn optional<T>(&mut self, field: &Typed<T>) -> Decoded<Option<T>> {
+        match self.find(&field.schema) {
+            None | Some(Value::Null) => Ok(None),
+            Some(value) => (field.decode)(value).map(Some).map_err(|error| error.at(field.schema.attribute)),
+        }
+    }
+}
+
+/// The arguments of a generated `key` or `by_..` function, by attribute.
+#[derive(Clone, Debug)]
+pub struct Arguments(pub(crate) Decoded<Item>);
+
+impl Arguments {
+    #[inline]
+    pub fn new(capacity: usize) -> Self {
+        Self(Ok(Item::with_capacity(capacity)))
+    }
+
+    #[inline]
+    pub fn with<T, P>(self, field: &Typed<T>, argument: impl Arg<T, P>) -> Self {
+        Self(self.0.and_then(|mut item| {
+            let attribute = field.schema.attribute;
+            item.push_new(Text::literal(attribute), field.encode_arg(argument).map_err(|error| error.at(attribute))?);
+            Ok(item)
+        }))
+    }
+
+    #[inline]
+    pub fn key<E: Entity>(self) -> Key<E> {
+        Key::new(self.0)
+    }
+}

@@ -1,0 +1,142 @@
+//! The traits that the derives implement, and the way from an entity to its item and back.
+
+pub(crate) mod decode;
+pub(crate) mod encode;
+#[allow(missing_docs, reason = "public only for generated code")]
+pub(crate) mod glue;
+mod key;
+#[allow(missing_docs, reason = "public only for generated code")]
+pub(crate) mod rows;
+#[allow(missing_docs, reason = "public only for generated code")]
+pub(crate) mod rule;
+#[allow(missing_docs, reason = "public only for generated code")]
+pub(crate) mod variant;
+
+pub use key::{ByEntity, ByKey, Key, Target};
+pub(crate) use key::{Deletes, Given, Located};
+
+use self::glue::Writer;
+use self::rows::Rows;
+use self::rule::AllowsScans;
+use crate::schema::{EntitySchema, FieldSchema, Layout};
+use crate::{Error, ErrorKind, Item, Result, ValueError};
+
+/// A DynamoDB table: its name, keys, indexes and settings. Only `#[derive(Table)]` implements it, and
+/// `#[derive(Entity)]` for an entity that is its own table.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a DynamoDB table",
+    note = "a table is an enum or a unit struct with `#[derive(Table)]`, or an entity that names no `table`"
+)]
+pub trait Table: 'static {
+    #[doc(hidden)]
+    const LAYOUT: &'static Layout;
+}
+
+/// The items that a [`Readable`] type is made from.
+#[allow(missing_docs, reason = "public only for generated code")]
+#[derive(Debug)]
+pub struct Source {
+    pub name: &'static str,
+    pub layout: &'static Layout,
+    pub entities: &'static [&'static EntitySchema],
+    /// The fields that are read, if not all.
+    pub view: Option<&'static [&'static FieldSchema]>,
+}
+
+/// The outcome of generated decoding code.
+pub type Decoded<T> = Result<T, ValueError>;
+
+/// What a query can read: a [`Record`], or a struct with `#[derive(Collection)]`. Only the derives implement it.
+pub trait Readable: Sized + Send + 'static {
+    /// What an awaited query gives: a `Vec` of records, or the collection itself.
+    type Output: Send + 'static;
+
+    #[doc(hidden)]
+    const SOURCE: &'static Source;
+
+    #[doc(hidden)]
+    fn __gather(rows: Rows) -> Result<Self::Output>;
+}
+
+/// What one item can be read as: an [`Entity`], a [`View`] of one, or the table's enum. Only the derives implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not read from one item, so it cannot be filtered, paged or streamed",
+    label = "this needs an entity, a view or the table's enum",
+    note = "a collection is always read whole; to page its partition, read it with `.mixed::<YourTable>()`"
+)]
+pub trait Record: Readable<Output = Vec<Self>> {
+    #[doc(hidden)]
+    type Scans;
+
+    /// For each index, whether it projects all that this type reads.
+    #[doc(hidden)]
+    type Coverage;
+
+    /// Reads an item of the entity at `position` among the source's.
+    #[doc(hidden)]
+    fn __decode(position: usize, item: &Item) -> Decoded<Self>;
+
+    /// Reads a stored item, as a query would. An SDK item converts with `Item::try_from`.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Decode`] if the item is of another type, or an attribute does not fit its field.
+    fn from_item(item: &Item) -> Result<Self> {
+        decode::record(item)?.ok_or_else(|| {
+            let key = crate::key::key_of(Self::SOURCE.layout, item);
+            let problem = format_args!("cannot read the item {key:?} as {}: it is of another type", Self::SOURCE.name);
+            Error::new(ErrorKind::Decode, problem).with_stored(Some(item.clone()))
+        })
+    }
+}
+
+/// A struct that is stored as one item. Only `#[derive(Entity)]` implements it.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an entity", note = "add `#[derive(Entity)]` to it")]
+pub trait Entity: Record {
+    #[doc(hidden)]
+    const SCHEMA: &'static EntitySchema;
+
+    #[doc(hidden)]
+    fn __write(&self, writer: &mut Writer) -> Decoded<()>;
+
+    /// The item that holds this entity as it is, with its keys and tag. It converts into the SDK's map with `into`.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Invalid`] if a value or a key cannot be stored.
+    #[inline]
+    fn to_item(&self) -> Result<Item> {
+        encode::finish(Self::SCHEMA, encode::fields(self)?)
+    }
+
+    /// This entity's primary key.
+    fn to_key(&self) -> Key<Self> {
+        Key::of(self)
+    }
+}
+
+/// Some of the fields of the entity `E`, for reading less than a whole item. Only `#[derive(View)]` implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a view of `{E}`",
+    note = "a view is a struct with `#[derive(View)]` and `#[dynamo(of = {E})]`"
+)]
+pub trait View<E>: Record {}
+
+/// An [`Entity`] with no unique field, which can therefore be overwritten or deleted unseen.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has a unique field, so this write needs the old entity in order to free the old value",
+    label = "this would leave the old value reserved for good",
+    note = "use `db.create(&new)`, `db.modify(key, ..)`, `db.replace(&old, &new)` or `db.delete(&old)`"
+)]
+pub trait NoUniqueFields: Entity {}
+
+/// An [`Entity`] whose writes need no condition: it has no version or unique field, and shares no keys.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be written in a batch: it has a version or a unique field, or shares its keys",
+    label = "DynamoDB's batch writes take no condition, so that could not be checked",
+    note = "write each one with `db.create`, or up to 100 at once with `db.transact()`"
+)]
+pub trait Batchable: NoUniqueFields {}
+
+/// A [`Record`] of a table that is declared with `#[dynamo(scans)]`.
+pub trait Scannable: Record {}
+
+impl<T: Record<Scans: AllowsScans<T>>> Scannable for T {}

@@ -1,0 +1,148 @@
+//! Access patterns: the queries that an entity's keys can answer.
+//!
+//! Each key pair of an entity gives it a function, such as `Order::by_customer("ada")`. The fields of the sort key
+//! follow in their template's order: `.field(value)` fixes one, and `.field_in(range)` or `.field_starts_with(text)`
+//! ends the chain.
+
+mod range;
+#[allow(missing_docs, reason = "public only for generated code")]
+pub(crate) mod rule;
+#[allow(missing_docs, reason = "public only for generated code")]
+pub(crate) mod selection;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+pub use range::KeyRange;
+
+use self::rule::{At, Covers, Ended, IsUnnarrowed, Projects};
+use self::selection::Selection;
+use crate::__private::Bool;
+use crate::{Readable, Record, View};
+
+/// The table's primary key, as the place that a pattern reads.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Primary;
+
+/// The global index in slot `N`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Gsi<const N: u8>;
+
+/// The local index in slot `N`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Lsi<const N: u8>;
+
+/// The primary key or any index: which one is known only at run time.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AnyIndex;
+
+/// A partition, and a range of sort keys in it, for [`Db::query`](crate::Db::query). Only this crate and its derives
+/// implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an access pattern",
+    label = "expected a `by_..` function of an entity or a collection",
+    note = "a query looks like `db.query(Order::by_customer(\"ada\"))`; to read one item by its key, use `db.get`"
+)]
+pub trait AccessPattern: Sized {
+    /// What it reads.
+    type Target: Readable;
+    /// Where it reads: [`Primary`], a [`Gsi`], an [`Lsi`] or [`AnyIndex`].
+    type Index;
+
+    /// Whether the index projects all of the target.
+    #[doc(hidden)]
+    type IsWhole;
+
+    #[doc(hidden)]
+    type State;
+
+    #[doc(hidden)]
+    fn __selection(self) -> Selection;
+
+    /// Reads the view `V` in place of the whole entity. It does not compile if the index lacks a field of the view.
+    fn project<V>(self) -> Pattern<V, Self::Index>
+    where
+        V: View<Self::Target>,
+        V::Coverage: Covers<Self::Index, Answer: Projects<V>>,
+    {
+        Pattern::new(self.__selection())
+    }
+
+    /// Reads every item of the partition, whatever its entity, as the table's enum `T`.
+    fn mixed<T>(self) -> Pattern<T, Self::Index>
+    where
+        T: Record + rule::TableOf<Self::Target>,
+        T::Coverage: Covers<Self::Index, Answer: Projects<T>>,
+        Self::State: IsUnnarrowed,
+    {
+        Pattern::new(self.__selection().whole_partition())
+    }
+
+    /// This pattern as a type that can be named, and that is the same for all patterns of its target.
+    fn erase(self) -> Pattern<Self::Target>
+    where
+        Self::IsWhole: Projects<Self::Target>,
+    {
+        Pattern::new(self.__selection())
+    }
+
+    /// Like [`erase`](Self::erase), but the type keeps its index, so a query of it can still be consistent.
+    fn into_pattern(self) -> Pattern<Self::Target, Self::Index>
+    where
+        Self::IsWhole: Projects<Self::Target>,
+    {
+        Pattern::new(self.__selection())
+    }
+}
+
+macro_rules! patterns {
+    ($($(#[$doc:meta])+ $name:ident<T, I $(= $default:ty)?>: $state:ty;)+) => {$(
+        $(#[$doc])+
+        #[must_use = "a pattern does nothing until it is given to `db.query`"]
+        pub struct $name<T, I $(= $default)?> {
+            selection: Selection,
+            marks: PhantomData<fn(T, I)>,
+        }
+
+        impl<T, I> $name<T, I> {
+            pub(crate) fn new(selection: Selection) -> Self {
+                Self { selection, marks: PhantomData }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Readable, I> AccessPattern for $name<T, I> {
+            type Target = T;
+            type Index = I;
+            type IsWhole = Bool<true>;
+            type State = $state;
+
+            fn __selection(self) -> Selection {
+                self.selection
+            }
+        }
+
+        impl<T, I> Clone for $name<T, I> {
+            fn clone(&self) -> Self {
+                Self::new(self.selection.clone())
+            }
+        }
+
+        impl<T, I> fmt::Debug for $name<T, I> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.selection.fmt(f)
+            }
+        }
+    )+};
+}
+
+patterns! {
+    /// Any finished access pattern that reads `T`, as made by [`AccessPattern::erase`].
+    Pattern<T, I = AnyIndex>: Ended;
+    /// The access pattern of the collection `T`: one whole partition.
+    Partition<T, I>: At<0>;
+}

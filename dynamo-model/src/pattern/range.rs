@@ -1,0 +1,56 @@
+use std::ops::{Bound, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use crate::ValueError;
+use crate::expr::{Arg, Given};
+use crate::model::glue::Typed;
+
+/// Both ends of a range, in their stored form.
+#[derive(Debug)]
+pub struct Ends(pub(crate) [Bound<Result<Given, ValueError>>; 2]);
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A range of a sort key's field: any of Rust's ranges, or a pair of [`Bound`]s, of values as for [`Arg`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a range of `{T}`",
+    label = "expected a range such as `a..b`, `a..=b`, `a..` or `..b`"
+)]
+pub trait KeyRange<T>: sealed::Sealed {
+    #[doc(hidden)]
+    fn into_ends(self, field: &Typed<T>) -> Ends;
+}
+
+macro_rules! key_ranges {
+    ($($range:ty: |$this:ident| $bounds:expr;)+) => {$(
+        impl<A> sealed::Sealed for $range {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T, A: Arg<T>> KeyRange<T> for $range {
+            fn into_ends(self, field: &Typed<T>) -> Ends {
+                let $this = self;
+                let bounds: [Bound<A>; 2] = $bounds;
+                Ends(bounds.map(|bound| bound.map(|end| Given::new(field, end))))
+            }
+        }
+    )+};
+}
+
+key_ranges! {
+    Range<A>: |range| [Bound::Included(range.start), Bound::Excluded(range.end)];
+    RangeInclusive<A>: |range| <[A; 2]>::from(range.into_inner()).map(Bound::Included);
+    RangeFrom<A>: |range| [Bound::Included(range.start), Bound::Unbounded];
+    RangeTo<A>: |range| [Bound::Unbounded, Bound::Excluded(range.end)];
+    RangeToInclusive<A>: |range| [Bound::Unbounded, Bound::Included(range.end)];
+    (Bound<A>, Bound<A>): |pair| pair.into();
+}
+
+impl sealed::Sealed for RangeFull {}
+
+#[diagnostic::do_not_recommend]
+impl<T> KeyRange<T> for RangeFull {
+    fn into_ends(self, _: &Typed<T>) -> Ends {
+        Ends([Bound::Unbounded, Bound::Unbounded])
+    }
+}

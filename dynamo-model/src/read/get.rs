@@ -1,0 +1,123 @@
+use std::fmt;
+use std::future::IntoFuture;
+use std::marker::PhantomData;
+
+use super::sieve::view_attributes;
+use crate::backend::wire::GetItem;
+use crate::backend::{BoxFuture, Request};
+use crate::expr::text::Expressions;
+use crate::model::Source;
+use crate::model::decode::{expiry_threshold, is_expired, recognise, unpack, unpacked_record};
+use crate::schema::EntitySchema;
+use crate::{Db, Error, ErrorKind, Item, Key, Record, Result};
+
+impl Db {
+    /// Reads one item, or gives `None`. The read is eventually consistent unless it is made [`Get::consistent`].
+    pub fn get<T: Record>(&self, key: Key<T>) -> Get<T> {
+        Get { db: self.clone(), lookup: Lookup::new(key), is_consistent: false, reads_as: PhantomData }
+    }
+}
+
+/// A read of one item. Awaited, it gives an `Option<T>`.
+#[must_use = "nothing is read until this is awaited"]
+pub struct Get<T> {
+    pub(super) db: Db,
+    pub(super) lookup: Lookup,
+    is_consistent: bool,
+    reads_as: PhantomData<fn() -> T>,
+}
+
+/// One item to read, with no types.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    pub(crate) source: &'static Source,
+    pub(crate) entity: &'static EntitySchema,
+    pub(crate) key: Result<Item>,
+    pub(crate) includes_expired: bool,
+}
+
+impl Lookup {
+    #[inline]
+    pub(crate) fn new<T: Record>(key: Key<T>) -> Self {
+        let Key { entity, located, .. } = key;
+        Self { source: T::SOURCE, entity, key: located.map(|located| located.key), includes_expired: false }
+    }
+
+    pub(crate) fn request(&self, db: &Db) -> Result<GetItem> {
+        let mut request = GetItem::default().table_name(db.name_of(self.entity.layout)).key(self.key.clone()?);
+        if let Some(attributes) = view_attributes(self.source) {
+            let mut expressions = Expressions::default();
+            // A view too wide to name in one expression is read whole.
+            if let Ok(projection) = expressions.projection(attributes) {
+                request.projection_expression = projection;
+                request.expression_attribute_names = expressions.finish().0;
+            }
+        }
+        Ok(request)
+    }
+}
+
+/// What the item found at a lookup's key reads as: `None` if it has expired, or belongs to another entity.
+#[inline]
+pub(crate) fn read_found<T: Record>(db: &Db, lookup: &Lookup, found: Option<&Item>) -> Result<Option<T>> {
+    let Some(item) = found else { return Ok(None) };
+    let Some((position, entity)) = recognise(T::SOURCE.layout, T::SOURCE.entities, item)? else { return Ok(None) };
+    if entity.ttl.is_some() && !lookup.includes_expired && is_expired(entity, item, &expiry_threshold(db.moment())) {
+        return Ok(None);
+    }
+    unpacked_record(position, &*unpack(entity, item, false)?).map(Some)
+}
+
+impl<T: Record> Get<T> {
+    /// Sees every write that finished before it, for twice the read units.
+    pub fn consistent(self) -> Self {
+        Self { is_consistent: true, ..self }
+    }
+
+    /// Also finds an item that has expired, if DynamoDB has not yet deleted it.
+    pub fn include_expired(mut self) -> Self {
+        self.lookup.includes_expired = true;
+        self
+    }
+
+    /// Reads the item, which must exist.
+    ///
+    /// # Errors
+    /// [`ErrorKind::NotFound`] if it does not.
+    pub async fn required(self) -> Result<T> {
+        let (name, key) = (self.lookup.entity.name, self.lookup.key.clone()?);
+        self.await?.ok_or_else(|| Error::new(ErrorKind::NotFound, format_args!("there is no {name} {key:?}")))
+    }
+
+    /// The request that this would send.
+    ///
+    /// # Errors
+    /// If the key is invalid.
+    pub fn request(&self) -> Result<Request> {
+        self.get_item().map(Request::from)
+    }
+
+    fn get_item(&self) -> Result<GetItem> {
+        let mut request = self.lookup.request(&self.db)?;
+        request.consistent_read = self.is_consistent.then_some(true);
+        Ok(request)
+    }
+}
+
+impl<T: Record> IntoFuture for Get<T> {
+    type Output = Result<Option<T>>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            let output = self.db.send(self.get_item()?, self.lookup.entity.name).await?;
+            read_found(&self.db, &self.lookup, output.item.as_ref())
+        })
+    }
+}
+
+impl<T> fmt::Debug for Get<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Get").field("key", &self.lookup.key).finish_non_exhaustive()
+    }
+}

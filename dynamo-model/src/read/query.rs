@@ -1,0 +1,168 @@
+use std::fmt;
+use std::future::IntoFuture;
+use std::marker::PhantomData;
+
+use super::cursor::Cursor;
+use super::plan::{Plan, Scope};
+use super::results::{Items, Paged};
+use crate::backend::{BoxFuture, Request};
+use crate::expr::role::FieldOf;
+use crate::pattern::AnyIndex;
+use crate::pattern::rule::{Consistent, Projects};
+use crate::{AccessPattern, Condition, Db, Readable, Record, Result, Scannable};
+
+impl Db {
+    /// Reads what an access pattern selects, in key order.
+    pub fn query<P>(&self, pattern: P) -> Query<P::Target, P::Index>
+    where
+        P: AccessPattern<IsWhole: Projects<P::Target>>,
+    {
+        Query { plan: Plan::new(self, P::Target::SOURCE, Scope::Keys(pattern.__selection())), marks: PhantomData }
+    }
+
+    /// Reads every item of a table that is a `T`, in no order. `T` is an entity, a view or the table's enum.
+    pub fn scan<T: Scannable>(&self) -> Scan<T> {
+        Scan { plan: Plan::new(self, T::SOURCE, Scope::Table { segments: 1 }), marks: PhantomData }
+    }
+}
+
+/// A query of the index `I`. Awaited, it follows every page and gives a `Vec<T>`, or the collection `T`.
+#[must_use = "nothing is read until this is awaited"]
+pub struct Query<T, I = AnyIndex> {
+    plan: Plan,
+    marks: PhantomData<fn(T, I)>,
+}
+
+/// A scan of a whole table. Awaited, it follows every page and gives a `Vec<T>`.
+#[must_use = "nothing is read until this is awaited"]
+pub struct Scan<T> {
+    plan: Plan,
+    marks: PhantomData<fn(T)>,
+}
+
+impl<T: Readable, I> Query<T, I> {
+    /// Reads from the greatest sort key down.
+    pub fn rev(mut self) -> Self {
+        self.plan.is_reversed = !self.plan.is_reversed;
+        self
+    }
+
+    /// Sees every write that finished before it, for twice the read units. It does not compile on a global index.
+    pub fn consistent(mut self) -> Self
+    where
+        I: Consistent,
+    {
+        self.plan.is_consistent = true;
+        self
+    }
+}
+
+impl<T: Record> Scan<T> {
+    /// Sees every write that finished before it began, for twice the read units. It is still no snapshot.
+    pub fn consistent(mut self) -> Self {
+        self.plan.is_consistent = true;
+        self
+    }
+
+    /// Reads the table in this many parts at once, from 1 to 256. A cursor resumes only with the same number.
+    pub fn segments(mut self, segments: u32) -> Self {
+        self.plan.scope = Scope::Table { segments };
+        self
+    }
+}
+
+macro_rules! reads {
+    ($($name:ident<T $(, $index:ident)?>),+) => {$(
+        impl<T: Readable $(, $index)?> $name<T $(, $index)?> {
+            /// Keeps the results for which `condition` holds. Those left out are still read, and paid for.
+            /// Several filters must all hold.
+            pub fn filter<E: FieldOf<T>>(mut self, condition: Condition<E>) -> Self
+            where
+                T: Record,
+            {
+                self.plan.filter = std::mem::take(&mut self.plan.filter).and(condition.node);
+                self
+            }
+
+            /// Also gives items that have expired, if DynamoDB has not yet deleted them.
+            pub fn include_expired(mut self) -> Self {
+                self.plan.includes_expired = true;
+                self
+            }
+
+            /// Stops after this many results. To go on from there later, use [`page`](Self::page).
+            pub fn limit(mut self, results: usize) -> Self
+            where
+                T: Record,
+            {
+                self.plan.limit = Some(results);
+                self
+            }
+
+            /// Reads the first result, if there is one.
+            pub fn first(self) -> BoxFuture<'static, Result<Option<T>>>
+            where
+                T: Record,
+            {
+                let plan = self.limit(1).plan;
+                Box::pin(async move { Ok(plan.rows().await?.records()?.pop()) })
+            }
+
+            /// Counts the results. That costs the same read units as reading them.
+            pub fn count(self) -> BoxFuture<'static, Result<usize>>
+            where
+                T: Record,
+            {
+                Box::pin(self.plan.count())
+            }
+
+            /// Gives the results one by one, and holds only one of DynamoDB's pages for each shard or segment.
+            pub fn stream(self) -> Items<T>
+            where
+                T: Record,
+            {
+                Items::new(self.plan)
+            }
+
+            /// Reads exactly `size` results, from the start or from right after the page that gave `cursor`.
+            pub fn page(self, size: usize, cursor: impl Into<Option<Cursor>>) -> Paged<T>
+            where
+                T: Record,
+            {
+                Paged::new(self.plan, size, cursor.into())
+            }
+
+            /// The first request that this would send. `None` if there are no results whatever the table holds.
+            ///
+            /// # Errors
+            /// If a key or the filter is invalid.
+            pub fn request(&self) -> Result<Option<Request>> {
+                self.plan.request()
+            }
+        }
+
+        impl<T: Readable $(, $index)?> IntoFuture for $name<T $(, $index)?> {
+            type Output = Result<T::Output>;
+            type IntoFuture = BoxFuture<'static, Self::Output>;
+
+            fn into_future(self) -> Self::IntoFuture {
+                let plan = self.plan;
+                Box::pin(async move { T::__gather(plan.rows().await?) })
+            }
+        }
+
+        impl<T $(, $index)?> Clone for $name<T $(, $index)?> {
+            fn clone(&self) -> Self {
+                Self { plan: self.plan.clone(), marks: PhantomData }
+            }
+        }
+
+        impl<T $(, $index)?> fmt::Debug for $name<T $(, $index)?> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).field("scope", &self.plan.scope).finish_non_exhaustive()
+            }
+        }
+    )+};
+}
+
+reads!(Query<T, I>, Scan<T>);

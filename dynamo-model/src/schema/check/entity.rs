@@ -1,0 +1,154 @@
+//! An entity's fields against each other and against its table.
+
+use super::Problem;
+use super::key::check_format;
+use super::message::{ensure, report};
+use crate::attribute::shape::Form;
+use crate::schema::{EntitySchema, FieldSchema, each, is_among, same};
+use crate::value::KeyType;
+
+pub const fn check_entity(entity: &EntitySchema) -> Option<Problem> {
+    let layout = entity.layout;
+    if entity.broken || layout.broken {
+        return None;
+    }
+    if entity.shares_keys && layout.tag.is_none() {
+        report!("`shares_keys` needs a tag to tell entities apart, and the table `", layout.type_name, "` has none");
+    }
+    each!(unique in entity.unique => {
+        let name = unique.field.name;
+        each!(side in &[layout.primary.partition, layout.primary.sort] => {
+            if matches!(side, [attribute] if !matches!(attribute.key_type, KeyType::S)) {
+                report!("`", name, "` cannot be unique: its guard item needs a table whose primary key is of type S");
+            }
+        });
+        each!(part in unique.template.parts => {
+            if part.source.shape.scalar.is_none() || part.source.shape.is_stored_as(KeyType::B) {
+                report!("`", part.source.name, "` is a `", part.source.type_name, "`, and only text, numbers, times and ids can be unique");
+            }
+            ensure!(check_format(part));
+        });
+    });
+    None
+}
+
+/// Checks the field at `position` among the entity's fields.
+pub const fn check_field(entity: &EntitySchema, position: usize) -> Option<Problem> {
+    if entity.broken || entity.layout.broken || position >= entity.fields.len() {
+        return None;
+    }
+    let field = entity.fields[position];
+    let (name, form) = (field.name, field.shape.form);
+    if has_role(field, entity.version) && (!matches!(form, Form::Integer) || !field.shape.is_stored_as(KeyType::N)) {
+        report!("the version field `", name, "` must be an integer, such as `u64`");
+    }
+    if (has_role(field, entity.created_at) || has_role(field, entity.updated_at))
+        && !matches!(form, Form::Instant { .. } | Form::Epoch { .. })
+    {
+        report!("`", name, "` is stamped with the time, so it must be a point in time, not a `", field.type_name, "`");
+    }
+    if field.key_only && !entity.keys_hold(field, &entity.layout.primary) {
+        report!(
+            "`",
+            name,
+            "` is `key_only`, but no key always holds its whole value (`lower`, `upper`, a cut, a shard",
+            " and a neighbouring `Option` all lose it). Remove `key_only`, so that it is stored as an attribute too",
+        );
+    }
+    if has_role(field, entity.ttl) && count(entity.fields, field.attribute) > 1 {
+        report!("`", name, "` is stored in the table's TTL attribute `", field.attribute, "`, and so is another field");
+    }
+    if let Some(inner) = field.flattened {
+        ensure!(check_flattened(entity.fields, inner));
+    }
+    check_stored(entity, field)
+}
+
+/// Checks the fields of a struct that flattens another.
+pub const fn check_struct(fields: &[&FieldSchema]) -> Option<Problem> {
+    check_flattened(fields, fields)
+}
+
+const fn has_role(field: &FieldSchema, role: Option<&FieldSchema>) -> bool {
+    matches!(role, Some(holder) if same(holder.name, field.name))
+}
+
+const fn check_stored(entity: &EntitySchema, field: &FieldSchema) -> Option<Problem> {
+    if let Some(inner) = field.flattened {
+        each!(field in inner => { ensure!(check_stored(entity, field)) });
+        return None;
+    }
+    let (layout, name, attribute) = (entity.layout, field.name, field.attribute);
+    let rename = "Rename it with `#[dynamo(rename = \"..\")]`";
+    if matches!(layout.tag, Some(tag) if same(tag, attribute) || is_among(tag, field.aliases)) {
+        report!("`", name, "` would be stored in the attribute `", attribute, "`, which holds the type tag. ", rename);
+    }
+    if let Some(key_attribute) = layout.key_attribute(attribute) {
+        if let Some(key) = entity.key_for(attribute)
+            && (!key.is_field() || field.key_only)
+        {
+            report!(
+                "`",
+                name,
+                "` and the key `",
+                key.label,
+                "` would both be stored in the attribute `",
+                attribute,
+                "`, with different contents. ",
+                rename,
+            );
+        }
+        if !field.shape.is_stored_as(key_attribute.key_type) {
+            report!(
+                "`",
+                name,
+                "` is stored in `",
+                attribute,
+                "`, a key attribute of type ",
+                key_attribute.key_type.as_str(),
+                ", and a `",
+                field.type_name,
+                "` is not stored as that. Change the type in the table, or rename the field",
+            );
+        }
+    }
+    if field.max_len.is_some() && !matches!(field.shape.form, Form::List) {
+        report!("`max_len` bounds a list, and `", name, "` is a `", field.type_name, "`");
+    }
+    if layout.strict && matches!(field.shape.form, Form::List) && field.max_len.is_none() {
+        report!(
+            "the table `",
+            layout.type_name,
+            "` is strict, and the list `",
+            name,
+            "` could grow until the item",
+            " passes 400 KB. Bound it with `#[dynamo(max_len = 100)]`, or make its elements items of their own",
+        );
+    }
+    None
+}
+
+const fn check_flattened(all: &[&FieldSchema], fields: &[&FieldSchema]) -> Option<Problem> {
+    each!(field in fields => {
+        match field.flattened {
+            Some(inner) => ensure!(check_flattened(all, inner)),
+            None if count(all, field.attribute) > 1 => {
+                report!("flattening puts two fields in the attribute `", field.attribute, "`: rename one of them")
+            }
+            None => {}
+        }
+    });
+    None
+}
+
+/// How many of `fields` are stored in the attribute `name`.
+pub(super) const fn count(fields: &[&FieldSchema], name: &str) -> usize {
+    let mut found = 0;
+    each!(field in fields => {
+        found += match field.flattened {
+            Some(inner) => count(inner, name),
+            None => same(field.attribute, name) as usize,
+        };
+    });
+    found
+}

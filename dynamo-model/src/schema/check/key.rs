@@ -1,0 +1,176 @@
+//! One key template against its fields' types and its table.
+
+use super::Problem;
+use super::message::{ensure, report};
+use crate::attribute::shape::Form;
+use crate::schema::{Case, Cut, EntitySchema, KeySchema, Part, Side, Slot, Template, Width, each, same};
+use crate::value::KeyType;
+
+/// Checks the key at `position` among the entity's keys. `slot` is its index as the user writes it, such as `gsi1`.
+pub const fn check_key(entity: &EntitySchema, position: usize, slot: &str) -> Option<Problem> {
+    if entity.broken || entity.layout.broken || position >= entity.keys.len() {
+        return None;
+    }
+    let (earlier, [key, ..]) = entity.keys.split_at(position) else { return None };
+    let is_first_of_slot = !matches!(earlier, [.., previous] if previous.slot.is(key.slot));
+    let (table, label) = (entity.layout.type_name, key.label);
+    let Some(index) = entity.layout.index(key.slot) else {
+        if !is_first_of_slot {
+            return None;
+        }
+        report!("the table `", table, "` has no index `", slot, "`: add `#[dynamo(", slot, ")]` to it");
+    };
+    if key.attribute.name.is_empty() {
+        if key.side.of(index).is_empty() {
+            report!("`", label, "` has nowhere to go: the table `", table, "` declares this key with `sk = none`");
+        }
+        report!("`", label, "` has more templates than the table `", table, "` has attributes in that key");
+    }
+    if is_first_of_slot {
+        each!(side in &[Side::Partition, Side::Sort] => {
+            each!(attribute in side.of(index) => {
+                if entity.key_for(attribute.name).is_none() {
+                    let half = if matches!(side, Side::Sort) { "sk" } else { "pk" };
+                    let (slot, outcome) = match key.slot {
+                        Slot::Primary => ("", "could not be stored"),
+                        _ => (slot, "would never be in the index"),
+                    };
+                    report!(
+                        "`", entity.name, "` has only half of this key: with no template for the attribute `",
+                        attribute.name, "` it ", outcome, ". Add `", slot, half, " = \"..\"`",
+                    );
+                }
+            });
+        });
+    }
+    each!(other in earlier => {
+        if same(other.attribute.name, key.attribute.name) && !same_template(&other.template, &key.template) {
+            report!(
+                "`", label, "` and `", other.label, "` are both the attribute `", key.attribute.name,
+                "`, so they cannot have different contents: write `", label, " = ", other.label, "`",
+            );
+        }
+    });
+    ensure!(check_types(key));
+    if let (true, Side::Partition, [part]) = (entity.layout.strict, key.side, key.template.parts)
+        && part.before.is_empty()
+        && key.template.tail.is_empty()
+        && part.is_integer()
+    {
+        report!(
+            "the table `",
+            table,
+            "` is strict, and `",
+            label,
+            "` is a bare integer, which other entities' keys can",
+            " collide with. Give it a prefix, such as \"NAME#{",
+            part.source.name,
+            "}\"",
+        );
+    }
+    None
+}
+
+const fn same_template(a: &Template, b: &Template) -> bool {
+    same(a.text, b.text) && (a.sorts == b.sorts || a.is_whole_value() || a.parts.is_empty())
+}
+
+const fn check_types(key: &KeySchema) -> Option<Problem> {
+    let (template, key_type) = (&key.template, key.attribute.key_type);
+    let mut position = 0;
+    each!(part in template.parts => {
+        let (name, type_name) = (part.source.name, part.source.type_name);
+        if key.is_primary() && part.source.is_nullable() && !matches!(part.source.shape.form, Form::Set) {
+            report!(
+                "`", name, "` is an `Option`, but every item needs its whole primary key. Make it required,",
+                " or use it in an index key, where `None` leaves the item out of the index",
+            );
+        }
+        let needed = match part.source.shape.form {
+            Form::Decimal => KeyType::N,
+            Form::Bytes => KeyType::B,
+            Form::List | Form::Set | Form::Nullable | Form::Other => report!(
+                "`", name, "` is a `", type_name, "`, which cannot be in a key. Keys hold text, integers, times, ids",
+                " and unit enums; for anything else declare a part with `computed(..)`",
+            ),
+            _ => KeyType::S,
+        };
+        if matches!(key_type, KeyType::S) && part.format.shards == 0 {
+            if !matches!(needed, KeyType::S) {
+                report!(
+                    "`", name, "` is a `", type_name, "`, which cannot be in a key of type S. It can be a key on its",
+                    " own, if the table declares that key as `", needed.as_str(), "`",
+                );
+            }
+            ensure!(check_format(part));
+            ensure!(check_place(key, position, part));
+        }
+        position += 1;
+    });
+    let fits =
+        matches!(template.parts, [part] if template.is_whole_value() && part.source.shape.is_stored_as(key_type));
+    if !fits && !matches!(key_type, KeyType::S) {
+        let what = if matches!(key_type, KeyType::N) { "a number" } else { "bytes" };
+        report!(
+            "the table's key attribute `",
+            key.attribute.name,
+            "` has the type ",
+            key_type.as_str(),
+            ", so `",
+            key.label,
+            "` must be one field that is stored as ",
+            what,
+            ", with no literal or format",
+        );
+    }
+    None
+}
+
+pub(super) const fn check_format(part: &Part) -> Option<Problem> {
+    let (name, type_name, form) = (part.source.name, part.source.type_name, part.source.shape.form);
+    if part.format.width > 0 && !part.is_integer() {
+        report!("a width pads an integer, and `", name, "` is a `", type_name, "`: write `{", name, "}`");
+    }
+    if !matches!(part.format.cut, Cut::Whole) && !matches!(form, Form::Instant { .. }) {
+        report!("`ms`, `s` and `date` cut a point in time that is stored as text, and `", name, "` is not one");
+    }
+    if !matches!(part.format.case, Case::Kept) && part.is_integer() {
+        report!("`lower` and `upper` change letters, and `", name, "` is stored as an integer");
+    }
+    None
+}
+
+const fn check_place(key: &KeySchema, position: usize, part: &Part) -> Option<Problem> {
+    let (template, name) = (&key.template, part.source.name);
+    if template.sorts
+        && matches!(key.side, Side::Sort)
+        && part.is_integer()
+        && part.format.width == 0
+        && !part.format.raw
+    {
+        report!(
+            "`",
+            name,
+            "` is an integer in a sort key of type S, where \"10\" sorts before \"9\". Give it a width,",
+            " such as `{",
+            name,
+            ":010}`, or write `{",
+            name,
+            ":raw}` if its order does not matter",
+        );
+    }
+    let after = template.after(position).as_bytes();
+    let is_delimited = match after {
+        [first, ..] => *first == b'#' || part.format.raw,
+        [] => template.ends_at(position),
+    };
+    if matches!(part.width(), Width::Variable) && !is_delimited {
+        report!(
+            "`{",
+            name,
+            "}` varies in length, so two different items could get the same key.",
+            " Follow it with `#`, or put it last",
+        );
+    }
+    None
+}

@@ -1,0 +1,47 @@
+const CAPACITY: usize = 768;
+
+/// A compiler message, put together in a `const fn`.
+#[derive(Debug)]
+pub struct Problem {
+    bytes: [u8; CAPACITY],
+    len: usize,
+}
+
+impl Problem {
+    /// Joins `pieces`, up to the first that does not fit.
+    pub(super) const fn new(pieces: &[&str]) -> Self {
+        let mut problem = Self { bytes: [0; CAPACITY], len: 0 };
+        crate::schema::each!(piece in pieces => {
+            let free = problem.bytes.split_at_mut(problem.len).1;
+            let Some((target, _)) = free.split_at_mut_checked(piece.len()) else { break };
+            target.copy_from_slice(piece.as_bytes());
+            problem.len += piece.len();
+        });
+        problem
+    }
+
+    pub const fn text(&self) -> &str {
+        match std::str::from_utf8(self.bytes.split_at(self.len).0) {
+            Ok(text) => text,
+            Err(_) => "",
+        }
+    }
+}
+
+/// Returns from a check with the message made of these pieces.
+macro_rules! report {
+    ($($piece:expr),+ $(,)?) => {
+        return Some($crate::schema::check::Problem::new(&[$($piece),+]))
+    };
+}
+
+/// `?`, for a check inside a check.
+macro_rules! ensure {
+    ($check:expr) => {
+        if let Some(problem) = $check {
+            return Some(problem);
+        }
+    };
+}
+
+pub(super) use {ensure, report};

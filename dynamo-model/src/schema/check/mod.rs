@@ -1,0 +1,15 @@
+//! Checks that need more than one item's tokens, so the compiler runs them as constants. Each gives the first
+//! problem that it finds, and generated code turns that into an error at the user's own tokens.
+
+mod collection;
+mod entity;
+mod key;
+mod message;
+mod overlap;
+mod table;
+
+pub use collection::check_member;
+pub use entity::{check_entity, check_field, check_struct};
+pub use key::check_key;
+pub use message::Problem;
+pub use table::check_listed;

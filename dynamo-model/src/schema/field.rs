@@ -1,0 +1,105 @@
+use super::same;
+use crate::attribute::shape::{Form, Shape};
+use crate::{Item, Value, ValueError};
+
+/// One field of a struct, or one computed key part.
+#[derive(Debug)]
+pub struct FieldSchema {
+    /// Its name in Rust.
+    pub name: &'static str,
+    /// Its type as the user wrote it, less any `Option`.
+    pub type_name: &'static str,
+    /// A computed part has one too, under which its value travels inside the mapper.
+    pub attribute: &'static str,
+    /// Old attribute names, read when the attribute is absent.
+    pub aliases: &'static [&'static str],
+    pub shape: Shape,
+    pub optional: bool,
+    /// What an absent attribute reads as.
+    pub default: Option<fn() -> Result<Value, ValueError>>,
+    pub max_len: Option<usize>,
+    pub key_only: bool,
+    /// Whether a write that is given the entity needs this field: it is in the primary key, the version, or unique.
+    pub identifies: bool,
+    /// The fields stored in this one's place.
+    pub flattened: Option<&'static [&'static FieldSchema]>,
+    pub computed: Option<Computed>,
+}
+
+#[derive(Debug)]
+pub struct Computed {
+    /// The user's function, as written.
+    pub function: &'static str,
+    /// Behind a function, because they are in the same constant as this.
+    pub inputs: fn() -> &'static [&'static FieldSchema],
+    /// Computes the part from an item that holds the inputs. NULL stands for `None`.
+    pub run: fn(&Item) -> Result<Value, ValueError>,
+}
+
+impl FieldSchema {
+    /// A required field with no options. Its shape is filled in from its codec.
+    pub const fn new(name: &'static str, type_name: &'static str, attribute: &'static str) -> Self {
+        Self {
+            name,
+            type_name,
+            attribute,
+            aliases: &[],
+            shape: Shape::of(Form::Other, None),
+            optional: false,
+            default: None,
+            max_len: None,
+            key_only: false,
+            identifies: false,
+            flattened: None,
+            computed: None,
+        }
+    }
+
+    pub const fn is(&self, other: &Self) -> bool {
+        same(self.attribute, other.attribute)
+    }
+
+    /// Whether "nothing" is one of the field's values, and is stored by leaving the attribute out.
+    pub const fn is_nullable(&self) -> bool {
+        self.optional || self.shape.is_nullable()
+    }
+
+    /// Whether a change to the attribute `name` changes this field or computed part.
+    pub(crate) fn depends_on(&self, name: &str) -> bool {
+        match self.computed.as_ref().map(|computed| (computed.inputs)()).or(self.flattened) {
+            Some(inputs) => inputs.iter().any(|input| input.depends_on(name)),
+            None => self.attribute == name,
+        }
+    }
+
+    /// The attribute's name, then its old names.
+    pub(crate) fn names(&self) -> impl DoubleEndedIterator<Item = &'static str> + use<> {
+        std::iter::once(self.attribute).chain(self.aliases.iter().copied())
+    }
+
+    /// The value that `item` holds under the first of [`names`](Self::names) that is not absent or NULL.
+    pub(crate) fn value_in<'a>(&self, item: &'a Item) -> Option<&'a Value> {
+        self.names().find_map(|name| item.get(name).filter(|value| **value != Value::Null))
+    }
+
+    /// Calls `visit` on each of `fields`, with flattened ones replaced by what they hold.
+    pub(crate) fn for_each_stored(fields: &[&'static Self], visit: &mut impl FnMut(&'static Self)) {
+        for field in fields {
+            match field.flattened {
+                Some(inner) => Self::for_each_stored(inner, visit),
+                None => visit(field),
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn check_len(&self, value: &Value) -> Result<(), ValueError> {
+        let Some(max) = self.max_len else { return Ok(()) };
+        match value {
+            Value::L(list) if list.len() > max => {
+                Err(ValueError::new(format_args!("its length is {}, over its max_len of {max}", list.len())))
+            }
+            _ => Ok(()),
+        }
+    }
+}

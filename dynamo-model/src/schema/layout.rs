@@ -1,0 +1,139 @@
+use super::{EntitySchema, each, is_among, same};
+use crate::backend::wire::{StreamViewType, TableClass};
+use crate::value::KeyType;
+
+/// A table, apart from its entities.
+#[derive(Debug)]
+pub struct Layout {
+    /// The Rust type that declares the table.
+    pub type_name: &'static str,
+    /// The table's name, before a `Db` prefixes or replaces it.
+    pub name: &'static str,
+    pub primary: Index,
+    pub indexes: &'static [Index],
+    pub tag: Option<&'static str>,
+    pub ttl_attribute: &'static str,
+    /// Whether the table itself asks for TTL. A listed entity with a TTL field turns it on too.
+    pub declares_ttl: bool,
+    pub raw: bool,
+    pub strict: bool,
+    pub scans: bool,
+    pub stream: Option<StreamViewType>,
+    /// Read and write units, for the table and each global index. `None` is on-demand billing.
+    pub provisioned: Option<(i64, i64)>,
+    pub class: TableClass,
+    pub encryption: Encryption,
+    pub deletion_protection: bool,
+    /// The listed entities, behind a function because each of them points back here.
+    pub entities: fn() -> &'static [&'static EntitySchema],
+    /// The declaration has an error of its own, so checks that would only repeat it stay quiet.
+    pub broken: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encryption {
+    ServiceDefault,
+    /// KMS, with the AWS managed key or the one named.
+    Kms(Option<&'static str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Primary,
+    Gsi(u8),
+    Lsi(u8),
+}
+
+/// The primary key, or a secondary index.
+#[derive(Debug)]
+pub struct Index {
+    pub slot: Slot,
+    /// Empty for the primary key.
+    pub name: &'static str,
+    pub partition: &'static [KeyAttribute],
+    pub sort: &'static [KeyAttribute],
+    pub projection: Projection,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyAttribute {
+    pub name: &'static str,
+    pub key_type: KeyType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Projection {
+    All,
+    KeysOnly,
+    Include(&'static [&'static str]),
+}
+
+impl Slot {
+    pub const fn is(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Primary, Self::Primary) => true,
+            (Self::Gsi(a), Self::Gsi(b)) | (Self::Lsi(a), Self::Lsi(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Index {
+    pub const fn key_attribute(&self, name: &str) -> Option<&'static KeyAttribute> {
+        each!(side in &[self.partition, self.sort] => {
+            each!(attribute in *side => {
+                if same(attribute.name, name) {
+                    return Some(attribute);
+                }
+            });
+        });
+        None
+    }
+
+    pub(crate) fn key_attributes(&self) -> impl Iterator<Item = &'static KeyAttribute> + Clone + use<> {
+        self.partition.iter().chain(self.sort)
+    }
+}
+
+impl Layout {
+    pub const fn index(&'static self, slot: Slot) -> Option<&'static Index> {
+        if slot.is(Slot::Primary) {
+            return Some(&self.primary);
+        }
+        each!(index in self.indexes => {
+            if index.slot.is(slot) {
+                return Some(index);
+            }
+        });
+        None
+    }
+
+    /// The key attribute of this name, of the table or of any index.
+    pub const fn key_attribute(&self, name: &str) -> Option<&'static KeyAttribute> {
+        each!(index in self.indexes => {
+            if let Some(attribute) = index.key_attribute(name) {
+                return Some(attribute);
+            }
+        });
+        self.primary.key_attribute(name)
+    }
+
+    /// Whether the entries of `index` hold the attribute `name`.
+    pub const fn projects(&self, index: &Index, name: &str) -> bool {
+        let included = match index.projection {
+            Projection::All => return true,
+            Projection::KeysOnly => false,
+            Projection::Include(names) => is_among(name, names),
+        };
+        included || index.key_attribute(name).is_some() || self.primary.key_attribute(name).is_some()
+    }
+
+    /// An attribute that every item has.
+    pub(crate) fn partition_attribute(&self) -> &'static str {
+        self.primary.partition.first().map_or("", |attribute| attribute.name)
+    }
+
+    pub(crate) fn has_ttl(&self) -> bool {
+        self.declares_ttl || (self.entities)().iter().any(|entity| entity.ttl.is_some())
+    }
+}

@@ -1,0 +1,161 @@
+use super::FieldSchema;
+use crate::attribute::shape::Form;
+
+/// A key template: each part with the literal before it, then a closing literal.
+#[derive(Clone, Copy, Debug)]
+pub struct Template {
+    /// As the user wrote it.
+    pub text: &'static str,
+    pub parts: &'static [Part],
+    pub tail: &'static str,
+    /// Written as a sort key, so text with more after it is escaped to keep its order.
+    pub sorts: bool,
+}
+
+#[derive(Debug)]
+pub struct Part {
+    pub before: &'static str,
+    pub source: &'static FieldSchema,
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    pub raw: bool,
+    pub case: Case,
+    /// Digits to pad an integer to, or 0.
+    pub width: usize,
+    pub cut: Cut,
+    /// The number of shards, if the part is the value's shard rather than the value; or 0.
+    pub shards: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    Kept,
+    Lower,
+    Upper,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Whole,
+    Millis,
+    Seconds,
+    Date,
+}
+
+/// How many bytes a part takes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Width {
+    Fixed(usize),
+    /// This many digits, after a `-` if negative.
+    Signed(usize),
+    Variable,
+}
+
+/// The bytes that a part can hold.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Class {
+    Any,
+    Except(u8),
+    Digits,
+    Time,
+}
+
+impl Class {
+    pub(crate) const fn holds(self, byte: u8) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Except(excluded) => byte != excluded,
+            Self::Digits => matches!(byte, b'0'..=b'9' | b'-'),
+            Self::Time => matches!(byte, b'0'..=b'9' | b'-' | b':' | b'.' | b'T' | b'Z' | b't' | b'z'),
+        }
+    }
+}
+
+impl Format {
+    /// Whether two formats write the same text for a value, escapes aside.
+    pub const fn writes_like(&self, other: &Self) -> bool {
+        self.case as u8 == other.case as u8
+            && self.width == other.width
+            && self.cut as u8 == other.cut as u8
+            && self.shards == other.shards
+    }
+
+    const fn is_plain(&self) -> bool {
+        matches!(self, Self { case: Case::Kept, width: 0, cut: Cut::Whole, shards: 0, raw: _ })
+    }
+}
+
+impl Part {
+    /// Whether the field's value can be read back from the key.
+    pub const fn is_lossless(&self) -> bool {
+        let keeps_precision = match (self.format.cut, self.source.shape.form) {
+            (Cut::Whole, _) => true,
+            (Cut::Millis, Form::Instant { digits }) => digits <= 3,
+            (Cut::Seconds, Form::Instant { digits }) => digits == 0,
+            _ => false,
+        };
+        keeps_precision && self.format.shards == 0 && matches!(self.format.case, Case::Kept)
+    }
+
+    pub(crate) const fn is_integer(&self) -> bool {
+        matches!(self.source.shape.form, Form::Integer | Form::Epoch { .. })
+    }
+
+    pub(crate) const fn width(&self) -> Width {
+        match (self.source.shape.form, self.format.cut) {
+            _ if self.format.shards > 0 => Width::Variable,
+            _ if self.format.width > 0 => Width::Signed(self.format.width),
+            (Form::Fixed { width, .. }, _) => Width::Fixed(width),
+            (Form::Date, _) | (_, Cut::Date) => Width::Fixed(10),
+            (Form::Instant { digits: 0 }, Cut::Whole) | (_, Cut::Seconds) => Width::Fixed(20),
+            (_, Cut::Millis) => Width::Fixed(24),
+            (Form::Instant { digits }, _) => Width::Fixed(21 + digits as usize),
+            _ => Width::Variable,
+        }
+    }
+}
+
+impl Template {
+    /// Whether the key is one field's value, with no literal or format.
+    pub const fn is_whole_value(&self) -> bool {
+        matches!(self.parts, [part] if part.before.is_empty() && self.tail.is_empty() && part.format.is_plain())
+    }
+
+    /// The literal that every key of this template begins with.
+    pub const fn head(&self) -> &'static str {
+        match self.parts {
+            [first, ..] => first.before,
+            [] => self.tail,
+        }
+    }
+
+    /// The literal after the part at `position`.
+    pub(crate) const fn after(&self, position: usize) -> &'static str {
+        if position + 1 < self.parts.len() { self.parts[position + 1].before } else { self.tail }
+    }
+
+    /// Whether the key ends with the part at `position`.
+    pub(crate) const fn ends_at(&self, position: usize) -> bool {
+        position + 1 == self.parts.len() && self.tail.is_empty()
+    }
+
+    /// The bytes that `part`, which is at `position`, can hold.
+    pub(crate) const fn class(&self, position: usize, part: &Part) -> Class {
+        match (part.source.shape.form, self.after(position).as_bytes()) {
+            _ if part.format.shards > 0 || part.is_integer() => Class::Digits,
+            (Form::Instant { .. } | Form::Date, _) => Class::Time,
+            _ if self.is_whole_value() => Class::Any,
+            (Form::Fixed { .. }, _) => Class::Except(b'#'),
+            (_, [delimiter]) if part.format.raw => Class::Except(*delimiter),
+            _ if part.format.raw => Class::Any,
+            _ => Class::Except(b'#'),
+        }
+    }
+
+    pub(crate) fn shards(&self) -> Option<u32> {
+        self.parts.iter().map(|part| part.format.shards).find(|shards| *shards > 0)
+    }
+}

@@ -1,0 +1,253 @@
+//! The builders of writes to a whole item, and what all write builders share.
+
+use std::fmt;
+use std::future::IntoFuture;
+use std::marker::PhantomData;
+
+use super::operation::{Intent, Operation, Subject};
+use super::run::Mode;
+use super::transaction::{IntoOperation, Transactable};
+use super::update::Update;
+use crate::backend::{BoxFuture, Request};
+use crate::builder::Target;
+use crate::expr::role::FieldOf;
+use crate::model::decode::{expiry_threshold, is_expired, record};
+use crate::model::{Deletes, Given, encode};
+use crate::{Condition, Db, Entity, Error, Item, Key, NoUniqueFields, Result};
+
+impl Db {
+    /// Stores a new entity. If its key is taken, the error is [`AlreadyExists`](crate::ErrorKind::AlreadyExists).
+    pub fn create<E: Entity>(&self, entity: &E) -> Put<E> {
+        Put::new(Operation::new(self, E::SCHEMA, encode::fields(entity).map(Intent::Create)))
+    }
+
+    /// Stores an entity, in place of any item with its key. If it has a version, the stored one must be the same.
+    pub fn put<E: NoUniqueFields>(&self, entity: &E) -> Put<E> {
+        Put::new(Operation::new(self, E::SCHEMA, encode::fields(entity).map(Intent::Put)))
+    }
+
+    /// Stores `new` in place of `old`, which must still exist with the same version and the same unique values.
+    pub fn replace<E: Entity>(&self, old: &E, new: &E) -> Put<E> {
+        let intent = old.to_key().located.and_then(|old| Ok(Intent::Replace(old, encode::fields(new)?)));
+        Put::new(Operation::new(self, E::SCHEMA, intent))
+    }
+
+    /// Deletes an item, and succeeds if there was none. Given an entity that has a version or a unique field, the item
+    /// must exist and still match it in those.
+    pub fn delete<T: Target<Given: Deletes<T::Entity>>>(&self, target: T) -> Delete<T::Entity> {
+        Delete::new(Operation::new(self, T::Entity::SCHEMA, subject(target).map(Intent::Delete)))
+    }
+
+    /// For a transaction: the item must exist, at the entity's version if one is given.
+    pub fn check<T: Target>(&self, target: T) -> Check<T::Entity> {
+        Check::new(Operation::new(self, T::Entity::SCHEMA, subject(target).map(Intent::Check)))
+    }
+
+    /// For a transaction: no item may have this key.
+    pub fn check_absent<E: Entity>(&self, key: Key<E>) -> Check<E> {
+        Check::new(Operation::new(self, E::SCHEMA, key.located.map(Intent::CheckAbsent)))
+    }
+}
+
+pub(super) fn subject<T: Target>(target: T) -> Result<Subject> {
+    Ok(Subject { located: target.into_key().located?, is_entity: T::Given::IS_ENTITY })
+}
+
+/// A write of a whole entity, from `create`, `put` or `replace`.
+#[must_use = "nothing is written until this is awaited, or joins a transaction"]
+pub struct Put<E> {
+    operation: Operation,
+    marks: PhantomData<fn(E)>,
+}
+
+/// A delete.
+#[must_use = "nothing is deleted until this is awaited, or joins a transaction"]
+pub struct Delete<E> {
+    operation: Operation,
+    marks: PhantomData<fn(E)>,
+}
+
+/// A test of an item that a transaction does not write.
+#[must_use = "nothing is checked until this joins a transaction"]
+pub struct Check<E> {
+    operation: Operation,
+    marks: PhantomData<fn(E)>,
+}
+
+macro_rules! operations {
+    ($($name:ident<E $(, $given:ident)?>),+) => {$(
+        impl<E: Entity $(, $given)?> $name<E $(, $given)?> {
+            #[inline]
+            pub(super) fn new(operation: Operation) -> Self {
+                Self { operation, marks: PhantomData }
+            }
+
+            /// Goes ahead only if `condition` holds for the stored item, and otherwise fails with
+            /// [`ConditionFailed`](crate::ErrorKind::ConditionFailed). Several conditions must all hold.
+            pub fn when<Of: FieldOf<E>>(mut self, condition: Condition<Of>) -> Self {
+                self.operation.require(condition.node);
+                self
+            }
+
+            /// Counts an item that has expired as still there, if DynamoDB has not yet deleted it.
+            pub fn include_expired(mut self) -> Self {
+                self.operation.includes_expired = true;
+                self
+            }
+
+            /// The request that this would send on its own.
+            ///
+            /// # Errors
+            /// If a key, a value or an expression is invalid.
+            pub fn request(&self) -> Result<Request> {
+                self.operation.request(Mode::Plain)
+            }
+        }
+
+        impl<E $(, $given)?> IntoOperation for $name<E $(, $given)?> {
+            fn into_operation(self) -> Operation {
+                self.operation
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<E $(, $given)?> Transactable for $name<E $(, $given)?> {}
+
+        impl<E $(, $given)?> Clone for $name<E $(, $given)?> {
+            fn clone(&self) -> Self {
+                Self { operation: self.operation.clone(), marks: PhantomData }
+            }
+        }
+
+        impl<E $(, $given)?> fmt::Debug for $name<E $(, $given)?> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).field("entity", &self.operation.entity.name).finish_non_exhaustive()
+            }
+        }
+    )+};
+}
+
+operations!(Put<E>, Delete<E>, Check<E>, Update<E, G>);
+
+macro_rules! writes {
+    ($($name:ident<E $(, $given:ident)?>),+) => {$(
+        impl<E: Entity $(, $given)?> $name<E $(, $given)?> {
+            /// Sends the write as a transaction, for twice the write units. After a lost reply it can then be repeated,
+            /// where a plain write must end in [`OutcomeUnknown`](crate::ErrorKind::OutcomeUnknown).
+            pub fn exactly_once(self) -> ExactlyOnce {
+                ExactlyOnce(self.operation)
+            }
+
+            /// Gives the entity as it was before the write, if there was one.
+            pub fn return_old(self) -> Returning<Option<E>> {
+                Returning { operation: self.operation, mode: Mode::ReturnOld, read: read_old }
+            }
+        }
+
+        impl<E $(, $given)?> IntoFuture for $name<E $(, $given)?> {
+            type Output = Result<()>;
+            type IntoFuture = BoxFuture<'static, Result<()>>;
+
+            fn into_future(self) -> Self::IntoFuture {
+                run(self.operation, Mode::Plain)
+            }
+        }
+    )+};
+}
+
+writes!(Put<E>, Delete<E>, Update<E, G>);
+
+macro_rules! stores {
+    ($($name:ident<E $(, $given:ident)?>),+) => {$(
+        impl<E: Entity $(, $given)?> $name<E $(, $given)?> {
+            /// Gives the entity as it is after the write, with its new version and timestamps.
+            pub fn return_new(self) -> Returning<E> {
+                Returning { operation: self.operation, mode: Mode::ReturnNew, read: read_new }
+            }
+        }
+    )+};
+}
+
+stores!(Put<E>, Update<E, G>);
+
+fn run(operation: Operation, mode: Mode) -> BoxFuture<'static, Result<()>> {
+    Box::pin(async move { operation.run(mode).await.map(drop) })
+}
+
+fn read_old<E: Entity>(item: Option<Item>, expiry: Option<&crate::value::Number>) -> Result<Option<E>> {
+    let is_live =
+        |item: &Item| !item.is_empty() && !expiry.is_some_and(|threshold| is_expired(E::SCHEMA, item, threshold));
+    item.filter(is_live).map_or(Ok(None), |item| record(&item))
+}
+
+fn read_new<E: Entity>(item: Option<Item>, _: Option<&crate::value::Number>) -> Result<E> {
+    E::from_item(&item.ok_or_else(|| Error::new(crate::ErrorKind::Decode, "the backend's reply has no item"))?)
+}
+
+/// A write that gives back a `T`. It cannot join a transaction, from which DynamoDB returns no items.
+#[must_use = "nothing is written until this is awaited"]
+pub struct Returning<T> {
+    operation: Operation,
+    mode: Mode,
+    read: fn(Option<Item>, Option<&crate::value::Number>) -> Result<T>,
+}
+
+impl<T> Returning<T> {
+    /// The request that this would send.
+    ///
+    /// # Errors
+    /// If a key, a value or an expression is invalid.
+    pub fn request(&self) -> Result<Request> {
+        self.operation.request(self.mode)
+    }
+}
+
+impl<T: 'static> IntoFuture for Returning<T> {
+    type Output = Result<T>;
+    type IntoFuture = BoxFuture<'static, Result<T>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { operation, mode, read } = self;
+        Box::pin(async move {
+            let expiry = (!operation.includes_expired).then(|| expiry_threshold(operation.db.moment()));
+            let item = operation.run(mode).await?;
+            read(item, expiry.as_ref()).map_err(|error| error.within("the write was applied, but"))
+        })
+    }
+}
+
+impl<T> fmt::Debug for Returning<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Returning").field("entity", &self.operation.entity.name).finish_non_exhaustive()
+    }
+}
+
+/// A single write that is sent as a transaction. Its errors are those of the plain write.
+#[derive(Clone)]
+#[must_use = "nothing is written until this is awaited"]
+pub struct ExactlyOnce(Operation);
+
+impl ExactlyOnce {
+    /// The request that this would send, apart from its token.
+    ///
+    /// # Errors
+    /// If a key, a value or an expression is invalid.
+    pub fn request(&self) -> Result<Request> {
+        self.0.request(Mode::ExactlyOnce)
+    }
+}
+
+impl IntoFuture for ExactlyOnce {
+    type Output = Result<()>;
+    type IntoFuture = BoxFuture<'static, Result<()>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        run(self.0, Mode::ExactlyOnce)
+    }
+}
+
+impl fmt::Debug for ExactlyOnce {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ExactlyOnce").field("entity", &self.0.entity.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,135 @@
+use std::fmt;
+use std::future::IntoFuture;
+
+use super::operation::Planner;
+use super::rewrite::{Reading, rewritten};
+use super::run::{Mode, send_single};
+use crate::backend::wire::GetItem;
+use crate::backend::{BoxFuture, Request};
+use crate::db::Backoff;
+use crate::model::decode::{expiry_threshold, is_expired, recognise, unpack, unpacked_record};
+use crate::model::encode;
+use crate::{Db, Entity, Error, ErrorKind, Item, Key, Result};
+
+impl Db {
+    /// Reads an entity, lets `change` alter it, and writes the difference on condition that what was read still holds.
+    /// After a lost race it starts again, so `change` can run more than once. It gives the entity as it is then stored.
+    ///
+    /// It can change any field outside the primary key. If `change` alters nothing, nothing is written.
+    pub fn modify<'a, E: Entity>(&self, key: Key<E>, mut change: impl FnMut(&mut E) + Send + 'a) -> Modify<'a, E> {
+        self.try_modify(key, move |entity| {
+            change(entity);
+            Ok(())
+        })
+    }
+
+    /// Like [`modify`](Self::modify), but `change` can refuse with your own error, and then nothing is written.
+    pub fn try_modify<'a, E: Entity, X: From<Error>>(
+        &self,
+        key: Key<E>,
+        change: impl FnMut(&mut E) -> Result<(), X> + Send + 'a,
+    ) -> Modify<'a, E, X> {
+        let (db, key) = (self.clone(), key.located.map(|located| located.key));
+        Modify { db, key, change: Box::new(change), mode: Mode::Plain, includes_expired: false }
+    }
+}
+
+type Changer<'a, E, X> = Box<dyn FnMut(&mut E) -> Result<(), X> + Send + 'a>;
+
+/// A read, a change and a conditional write. Awaited, it gives the stored `E`, or the error `X`.
+#[must_use = "nothing is read or written until this is awaited"]
+pub struct Modify<'a, E, X = Error> {
+    db: Db,
+    key: Result<Item>,
+    change: Changer<'a, E, X>,
+    mode: Mode,
+    includes_expired: bool,
+}
+
+impl<E: Entity, X: From<Error>> Modify<'_, E, X> {
+    /// Sends the write as a transaction, so that it can be repeated after a lost reply.
+    pub fn exactly_once(self) -> Self {
+        Self { mode: Mode::ExactlyOnce, ..self }
+    }
+
+    /// Counts an item that has expired as still there, if DynamoDB has not yet deleted it.
+    pub fn include_expired(self) -> Self {
+        Self { includes_expired: true, ..self }
+    }
+
+    /// The first request that this would send, which is the read.
+    ///
+    /// # Errors
+    /// If the key is invalid.
+    pub fn request(&self) -> Result<Request> {
+        self.get_item().map(Request::from)
+    }
+
+    fn get_item(&self) -> Result<GetItem> {
+        Ok(GetItem::default()
+            .table_name(self.db.name_of(E::SCHEMA.layout))
+            .key(self.key.clone()?)
+            .consistent_read(true))
+    }
+
+    /// One round. The inner error is that of a lost race.
+    async fn attempt(&mut self) -> Result<Result<E>, X> {
+        let (schema, request) = (E::SCHEMA, self.get_item()?);
+        let key = request.key.clone();
+        let stored = self.db.send(request, schema.name).await.map_err(Error::from)?.item;
+        let now = self.db.moment();
+        let stored = match stored
+            .filter(|item| self.includes_expired || !is_expired(schema, item, &expiry_threshold(now)))
+        {
+            Some(item) if recognise(schema.layout, &[schema], &item)?.is_some() => item,
+            _ => {
+                return Err(Error::new(ErrorKind::NotFound, format_args!("there is no {} {key:?}", schema.name)).into());
+            }
+        };
+        let unpacked = unpack(schema, &stored, false)?;
+        let mut entity: E = unpacked_record(0, &unpacked)?;
+        let old = encode::fields(&entity)?;
+        (self.change)(&mut entity)?;
+        let mut new = encode::fields(&entity)?;
+        if new == old {
+            return Ok(Ok(entity));
+        }
+        let planner = Planner { db: &self.db, entity: schema, now, includes_expired: self.includes_expired };
+        planner.advance(&mut new, Some(&old))?;
+        let reading = Reading { stored: &stored, unpacked: &unpacked, fields: &old };
+        let item = rewritten(schema, &reading, &new)?;
+        let modified = E::from_item(&item)?;
+        let mut actions = Vec::new();
+        planner.rewrite(&reading, &new, &item, &mut actions)?;
+        match send_single(&self.db, &actions, self.mode).await {
+            Ok(_) => Ok(Ok(modified)),
+            Err(error) if error.kind() == ErrorKind::VersionConflict => Ok(Err(error)),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+impl<'a, E: Entity, X: From<Error> + Send + 'a> IntoFuture for Modify<'a, E, X> {
+    type Output = Result<E, X>;
+    type IntoFuture = BoxFuture<'a, Result<E, X>>;
+
+    fn into_future(mut self) -> Self::IntoFuture {
+        Box::pin(async move {
+            let db = self.db.clone();
+            let mut backoff = Backoff::new(&db);
+            loop {
+                match self.attempt().await? {
+                    Ok(entity) => return Ok(entity),
+                    Err(_) if backoff.wait().await => {}
+                    Err(lost) => return Err(lost.within("gave up on `modify`").with_kind(ErrorKind::Contended).into()),
+                }
+            }
+        })
+    }
+}
+
+impl<E: Entity, X> fmt::Debug for Modify<'_, E, X> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Modify").field("key", &self.key).finish_non_exhaustive()
+    }
+}

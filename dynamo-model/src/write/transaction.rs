@@ -1,0 +1,117 @@
+use std::fmt;
+use std::future::IntoFuture;
+use std::time::SystemTime;
+
+use super::operation::{Intent, Operation};
+use super::run::{fresh_token, plan_transaction, send_transaction, transaction_request};
+use crate::attribute::instant::{Moment, PointInTime};
+use crate::backend::{BoxFuture, Request};
+use crate::limits::TOKEN_CHARS;
+use crate::value::Text;
+use crate::{Db, Error, Invalid, Result};
+
+impl Db {
+    /// Starts a transaction: up to 100 writes and checks, on any entities and tables, that apply all together or not at
+    /// all. If one is refused, the error is [`Cancelled`](crate::ErrorKind::Cancelled) and says which.
+    pub fn transact(&self) -> Transaction {
+        Transaction { db: self.clone(), operations: Vec::new(), token: None, time: None }
+    }
+}
+
+pub trait IntoOperation {
+    fn into_operation(self) -> Operation;
+}
+
+/// A builder that can join a transaction: that of `create`, `put`, `replace`, `update`, `delete` or `check`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot join a transaction",
+    label = "expected `db.create`, `db.put`, `db.replace`, `db.update`, `db.delete` or `db.check`, not awaited",
+    note = "a transaction returns no items, so leave out `return_old` and `return_new`; it is always `exactly_once`"
+)]
+pub trait Transactable: IntoOperation {}
+
+/// Writes that apply all together or not at all, exactly once.
+#[derive(Clone)]
+#[must_use = "nothing is written until this is awaited"]
+pub struct Transaction {
+    db: Db,
+    operations: Vec<Operation>,
+    token: Option<Text>,
+    time: Option<SystemTime>,
+}
+
+impl Transaction {
+    /// Adds an operation. Errors name it by its position, from 0.
+    pub fn with(mut self, operation: impl Transactable) -> Self {
+        self.operations.push(operation.into_operation());
+        self
+    }
+
+    /// Adds each of `operations`. An `Option` will do, for one that is not always wanted.
+    pub fn with_all(self, operations: impl IntoIterator<Item = impl Transactable>) -> Self {
+        operations.into_iter().fold(self, Self::with)
+    }
+
+    /// Uses your own idempotency token, of 1 to 36 characters. For ten minutes, the same transaction with the same token
+    /// succeeds without being applied again, from whichever process it is sent.
+    ///
+    /// A repeat must be the same request. If an entity has timestamps or a TTL, also fix the time with
+    /// [`as_of`](Self::as_of).
+    pub fn token(self, token: impl AsRef<str>) -> Self {
+        Self { token: Some(token.as_ref().into()), ..self }
+    }
+
+    /// Sets timestamps and judges expiry by `time`, not by the backend's clock.
+    pub fn as_of(self, time: impl Into<SystemTime>) -> Self {
+        Self { time: Some(time.into()), ..self }
+    }
+
+    /// The request that this would send, apart from a token that is not your own.
+    ///
+    /// # Errors
+    /// If an operation is invalid, or there are too many.
+    pub fn request(&self) -> Result<Request> {
+        self.check_token()?;
+        let (actions, _) = plan_transaction(&self.operations, self.now())?;
+        transaction_request(&actions, self.token.clone().unwrap_or_else(|| fresh_token(&self.db)))
+    }
+
+    fn now(&self) -> Moment {
+        self.time.map_or_else(|| self.db.moment(), |time| time.to_moment())
+    }
+
+    fn check_token(&self) -> Result<()> {
+        let Some(token) = &self.token else { return Ok(()) };
+        let chars = token.chars().count();
+        if !(1..=TOKEN_CHARS).contains(&chars) {
+            let problem = format_args!("an idempotency token has 1 to {TOKEN_CHARS} characters, not {chars}");
+            return Err(Error::invalid(Invalid::Token, problem));
+        }
+        let is_upsert =
+            |operation: &Operation| matches!(operation.intent, Ok(Intent::Update { or_create: Some(_), .. }));
+        if self.operations.iter().any(is_upsert) {
+            let problem = "`or_create` can take two different requests, which one idempotency token cannot cover";
+            return Err(Error::invalid(Invalid::Token, problem));
+        }
+        Ok(())
+    }
+}
+
+impl IntoFuture for Transaction {
+    type Output = Result<()>;
+    type IntoFuture = BoxFuture<'static, Result<()>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            self.check_token()?;
+            let now = self.now();
+            send_transaction(&self.db, self.operations, self.token, now).await
+        })
+    }
+}
+
+impl fmt::Debug for Transaction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transaction").field("operations", &self.operations.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,200 @@
+use std::marker::PhantomData;
+
+use super::assignments::Assignments;
+use super::builders::subject;
+use super::edit::{Edit, EditKind};
+use super::operation::{Intent, Operation, require_same_key};
+use crate::attribute::capability::{Arithmetic, IsList, IsSet};
+use crate::attribute::collection::set_value;
+use crate::builder::{ByKey, Target};
+use crate::codec::Codec;
+use crate::expr::role::{FieldOf, InPlace, Removable, Role, Satisfied, Settable};
+use crate::expr::{Arg, Field, Required};
+use crate::kind::Kind;
+use crate::model::encode::{self, invalid_value};
+use crate::model::glue::Typed;
+use crate::value::Number;
+use crate::{Attribute, Db, Entity, Value, ValueError};
+
+impl Db {
+    /// Changes fields of an existing item, and the index keys that follow from them, in one request. If there is no such
+    /// item, the error is [`NotFound`](crate::ErrorKind::NotFound). Given the entity, it also checks its version.
+    pub fn update<T: Target>(&self, target: T) -> Update<T::Entity, T::Given> {
+        let intent = subject(target).map(|target| Intent::Update { target, edits: Vec::new(), or_create: None });
+        Update::new(Operation::new(self, T::Entity::SCHEMA, intent))
+    }
+}
+
+/// An update of an `E`, which was given a key or the entity, as `G` says.
+#[must_use = "nothing is written until this is awaited, or joins a transaction"]
+pub struct Update<E, G = ByKey> {
+    pub(super) operation: Operation,
+    pub(super) marks: PhantomData<fn(E, G)>,
+}
+
+impl<E: Entity, G> Update<E, G> {
+    /// Gives a field a new value. `None` removes an optional one.
+    pub fn set<Of: FieldOf<E>, T, C, P, R, At>(self, field: Field<Of, T, C, P, R>, value: impl Arg<T, P>) -> Self
+    where
+        R: Settable<G> + Role<Needs: Satisfied<(R::Id,), At>>,
+    {
+        self.assign(field, value)
+    }
+
+    /// Sets fields that share an index key, and so can only change together. It takes a tuple of `(field, value)` pairs.
+    pub fn set_all<At>(self, pairs: impl Assignments<E, G, At>) -> Self {
+        pairs.assign(self)
+    }
+
+    /// Sets a field unless it has a value.
+    pub fn set_if_absent<Of: FieldOf<E>, T, C, P, R: InPlace<G>>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        value: impl Arg<T>,
+    ) -> Self {
+        match field.typed.encode_arg(value) {
+            Ok(Value::Null) if field.typed.schema.is_nullable() => self,
+            value => self.edit(field, value.map(EditKind::SetIfAbsent)),
+        }
+    }
+
+    /// Gives a field the value that the required field `source` had before this update.
+    pub fn set_from<Of: FieldOf<E>, T, C, P, R: InPlace<G>, Unused>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        source: Field<Of, T, C, Required, Unused>,
+    ) -> Self {
+        self.edit(field, Ok(EditKind::Copy(source.path)))
+    }
+
+    /// Makes an optional field `None`, or takes an element out of its list or map.
+    pub fn remove<Of: FieldOf<E>, T, C, P: Removable<T>, R, At>(self, field: Field<Of, T, C, P, R>) -> Self
+    where
+        R: Settable<G> + Role<Needs: Satisfied<(R::Id,), At>>,
+    {
+        self.edit(field, Ok(EditKind::Remove))
+    }
+
+    /// Adds to a number, which counts as 0 if it is absent. A sum that the field's type cannot hold is
+    /// [`OutOfRange`](crate::ErrorKind::OutOfRange).
+    pub fn add<Of: FieldOf<E>, T, C, P, R: InPlace<G>>(self, field: Field<Of, T, C, P, R>, amount: impl Arg<T>) -> Self
+    where
+        C: Codec<T, Kind: Arithmetic<T>>,
+    {
+        let amount = number(field.typed, amount);
+        self.edit(field, amount.map(EditKind::Add))
+    }
+
+    /// Subtracts from a number, as [`add`](Self::add) adds. An unsigned field therefore never goes below 0.
+    pub fn subtract<Of: FieldOf<E>, T, C, P, R: InPlace<G>>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        amount: impl Arg<T>,
+    ) -> Self
+    where
+        C: Codec<T, Kind: Arithmetic<T>>,
+    {
+        let amount = number(field.typed, amount).and_then(|amount| Ok(Number::from(0).checked_sub(&amount)?));
+        self.edit(field, amount.map(EditKind::Add))
+    }
+
+    /// Adds elements to the end of a list. Passing its `max_len` is [`OutOfRange`](crate::ErrorKind::OutOfRange).
+    pub fn append<Of: FieldOf<E>, T, C, P, R: InPlace<G>, U: Attribute + 'static>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        elements: impl IntoIterator<Item = impl Arg<U>>,
+    ) -> Self
+    where
+        C: Codec<T, Kind: IsList<T, Element = U>>,
+    {
+        self.edit(field, encode_each(elements).map(EditKind::Append))
+    }
+
+    /// Adds elements to the start of a list, in the order given.
+    pub fn prepend<Of: FieldOf<E>, T, C, P, R: InPlace<G>, U: Attribute + 'static>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        elements: impl IntoIterator<Item = impl Arg<U>>,
+    ) -> Self
+    where
+        C: Codec<T, Kind: IsList<T, Element = U>>,
+    {
+        self.edit(field, encode_each(elements).map(EditKind::Prepend))
+    }
+
+    /// Adds members to a set.
+    pub fn insert<Of: FieldOf<E>, T, C, P, R: InPlace<G>, U: Attribute + 'static>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        members: impl IntoIterator<Item = impl Arg<U>>,
+    ) -> Self
+    where
+        C: Codec<T, Kind: IsSet<T, Member = U>>,
+    {
+        self.edit_set(field, members, EditKind::Insert)
+    }
+
+    /// Takes members out of a set. DynamoDB removes a set that ends up empty, also from the list or map that holds it.
+    pub fn discard<Of: FieldOf<E>, T, C, P, R: InPlace<G>, U: Attribute + 'static>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        members: impl IntoIterator<Item = impl Arg<U>>,
+    ) -> Self
+    where
+        C: Codec<T, Kind: IsSet<T, Member = U>>,
+    {
+        self.edit_set(field, members, EditKind::Discard)
+    }
+
+    /// Makes this an upsert: if there is no such item, `entity` is created as it is, in place of the update.
+    /// That takes a second request.
+    pub fn or_create(mut self, entity: &E) -> Self {
+        self.operation.intent = self.operation.intent.and_then(|mut intent| {
+            if let Intent::Update { target, or_create, .. } = &mut intent {
+                require_same_key(E::SCHEMA, &target.located.key, &entity.to_key().located?.key)?;
+                *or_create = Some(encode::fields(entity)?);
+            }
+            Ok(intent)
+        });
+        self
+    }
+
+    pub(super) fn assign<Of, T, C, P, R>(self, field: Field<Of, T, C, P, R>, value: impl Arg<T, P>) -> Self {
+        let value = field.typed.encode_arg(value);
+        self.edit(field, value.map(EditKind::Set))
+    }
+
+    fn edit_set<Of, T, C, P, R, U: Attribute + 'static>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        members: impl IntoIterator<Item = impl Arg<U>>,
+        kind: fn(Value) -> EditKind,
+    ) -> Self {
+        match encode_each(members).and_then(|members| set_value(U::Kind::SHAPE.scalar, members.into_iter().map(Ok))) {
+            Ok(Value::Null) => self,
+            set => self.edit(field, set.map(kind)),
+        }
+    }
+
+    fn edit<Of, T, C, P, R>(mut self, field: Field<Of, T, C, P, R>, kind: Result<EditKind, ValueError>) -> Self {
+        if let Ok(Intent::Update { edits, .. }) = &mut self.operation.intent {
+            match kind {
+                Ok(kind) => edits.push(Edit { path: field.path, target: &field.typed.schema, kind }),
+                Err(cause) => {
+                    self.operation.intent = Err(invalid_value(E::SCHEMA, cause.at(field.path.root.attribute)))
+                }
+            }
+        }
+        self
+    }
+}
+
+fn number<T>(field: &Typed<T>, amount: impl Arg<T>) -> Result<Number, ValueError> {
+    Number::from_value(&field.encode_arg(amount)?)
+}
+
+fn encode_each<U: Attribute + 'static>(
+    elements: impl IntoIterator<Item = impl Arg<U>>,
+) -> Result<Vec<Value>, ValueError> {
+    elements.into_iter().map(|element| Typed::ELEMENT.encode_arg(element)).collect()
+}
