@@ -1,1 +1,3 @@
-//! Placeholder.
+//! Table designs that the examples and the tests share.
+
+pub mod online_shop;
