@@ -4,4 +4,5 @@ mod canned;
 mod conversions;
 mod failures;
 mod mapping;
+mod paused;
 mod round_trip;

@@ -1,7 +1,7 @@
 //! The workspace's own suites, pointed at the container.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use dynamo_model_containers::Moto;
 
@@ -25,7 +25,11 @@ async fn run(arguments: &[&str]) {
             cargo.env_remove(name);
         }
     }
-    assert!(cargo.status().unwrap().success(), "{arguments:?} failed against moto");
+    let output = cargo.stderr(Stdio::inherit()).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    println!("{report}");
+    assert!(output.status.success(), "{arguments:?} failed against moto");
+    assert!(!report.contains("ok. 0 passed"), "{arguments:?} matches no test");
 }
 
 #[tokio::test]
@@ -39,4 +43,14 @@ async fn the_behaviour_suite() {
         return eprintln!("SKIPPED: this checkout has no behaviour suite");
     }
     run(&["--test", "behaviour"]).await;
+}
+
+#[tokio::test]
+async fn a_batch_outlasts_a_pause() {
+    run(&["--test", "aws", "paused::a_batch_outlasts_a_pause", "--", "--ignored"]).await;
+}
+
+#[tokio::test]
+async fn a_batch_that_gives_up_says_what_is_left() {
+    run(&["--test", "aws", "paused::a_batch_that_gives_up_says_what_is_left", "--", "--ignored"]).await;
 }
