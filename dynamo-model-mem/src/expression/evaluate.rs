@@ -62,45 +62,16 @@ impl Scope<'_> {
             Test::Exists(subject) => get(subject).is_some(),
             Test::NotExists(subject) => get(subject).is_none(),
             Test::HasType(subject, name) => get(subject)?.type_name() == get(name)?.as_str()?,
-            Test::BeginsWith(subject, prefix) => match (&*get(subject)?, &*get(prefix)?) {
-                (Value::S(text), Value::S(prefix)) => text.starts_with(prefix.as_str()),
-                (Value::B(bytes), Value::B(prefix)) => bytes.starts_with(prefix),
-                _ => false,
-            },
-            Test::Contains(whole, part) => contains(&*get(whole)?, &*get(part)?),
+            Test::BeginsWith(subject, prefix) => get(subject)?.begins_with(&*get(prefix)?),
+            Test::Contains(whole, part) => get(whole)?.contains(&*get(part)?),
         })
     }
 
     fn observe<'s>(&'s self, operand: &'s Operand, item: &'s Item) -> Option<Cow<'s, Value>> {
         match operand {
             Operand::Path(path) => self.read(path, item).map(Cow::Borrowed),
-            Operand::Size(inner) => size(&*self.observe(inner, item)?).map(|size| Cow::Owned(size.into())),
+            Operand::Size(inner) => self.observe(inner, item)?.length().map(|size| Cow::Owned(size.into())),
             _ => self.constant(operand).map(Cow::Borrowed),
         }
     }
-}
-
-fn contains(whole: &Value, part: &Value) -> bool {
-    match (whole, part) {
-        (Value::S(text), Value::S(part)) => text.contains(part.as_str()),
-        (Value::B(bytes), Value::B(part)) => memchr::memmem::find(bytes, part).is_some(),
-        (Value::Ss(set), Value::S(member)) => set.contains(member),
-        (Value::Ns(set), Value::N(member)) => set.contains(member),
-        (Value::Bs(set), Value::B(member)) => set.contains(member),
-        (Value::L(list), element) => list.contains(element),
-        _ => false,
-    }
-}
-
-fn size(value: &Value) -> Option<usize> {
-    Some(match value {
-        Value::S(text) => text.encode_utf16().count(),
-        Value::B(bytes) => bytes.len(),
-        Value::Ss(set) => set.len(),
-        Value::Ns(set) => set.len(),
-        Value::Bs(set) => set.len(),
-        Value::L(list) => list.len(),
-        Value::M(map) => map.len(),
-        Value::N(_) | Value::Bool(_) | Value::Null => return None,
-    })
 }
