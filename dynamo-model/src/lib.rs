@@ -16,6 +16,7 @@ pub mod pattern;
 mod read;
 #[allow(missing_docs, reason = "public only for generated code")]
 mod schema;
+pub mod stream;
 pub mod value;
 mod write;
 

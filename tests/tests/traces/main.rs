@@ -1,0 +1,89 @@
+//! The spans that requests make. A binary of its own, because `tracing` caches for the whole process who listens.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::sync::{Arc, Mutex};
+
+use dynamo_model::prelude::*;
+use dynamo_model_mem::{Calls, Fault, Memory};
+use tracing::field::Field;
+use tracing::span::{Attributes, Id, Record};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use tracing_subscriber::registry::Registry;
+
+type Fields = BTreeMap<&'static str, String>;
+
+/// The fields of every span so far. Requests here run one at a time, so a record is the last span's.
+#[derive(Clone, Default)]
+struct Spans(Arc<Mutex<Vec<Fields>>>);
+
+impl Spans {
+    fn note(&self, field: &Field, value: &dyn Debug) {
+        let text = format!("{value:?}").trim_matches('"').to_owned();
+        self.0.lock().unwrap().last_mut().unwrap().insert(field.name(), text);
+    }
+
+    #[track_caller]
+    fn assert_last(&self, expected: &[(&str, &str)]) {
+        let last = self.0.lock().unwrap().last().cloned().unwrap();
+        for (name, value) in expected {
+            assert_eq!(last.get(name).map(String::as_str), Some(*value), "{name} in {last:?}");
+        }
+    }
+}
+
+impl Layer<Registry> for Spans {
+    fn on_new_span(&self, attributes: &Attributes<'_>, _: &Id, _: Context<'_, Registry>) {
+        self.0.lock().unwrap().push(Fields::new());
+        attributes.record(&mut |field: &Field, value: &dyn Debug| self.note(field, value));
+    }
+
+    fn on_record(&self, _: &Id, values: &Record<'_>, _: Context<'_, Registry>) {
+        values.record(&mut |field: &Field, value: &dyn Debug| self.note(field, value));
+    }
+}
+
+#[derive(Entity)]
+#[dynamo(pk = "NOTE#{id}", gsi1pk = "BY#{author}")]
+struct Note {
+    id: String,
+    author: String,
+}
+
+#[tokio::test]
+async fn spans_name_the_pattern_the_attempts_and_the_cost_and_no_value() {
+    let spans = Spans::default();
+    let _listening = tracing::subscriber::set_default(Registry::default().with(spans.clone()));
+    let memory = Memory::new();
+    let db = Db::new(memory.clone());
+    db.create_table::<Note>().await.unwrap();
+    let note = |id: &str| Note { id: id.into(), author: "secret-author".into() };
+
+    memory.inject(Fault::Throttle, Calls::writes().times(2));
+    db.create(&note("secret-id")).await.unwrap();
+    spans.assert_last(&[
+        ("otel.name", "PutItem Note"),
+        ("otel.kind", "client"),
+        ("db.system.name", "aws.dynamodb"),
+        ("db.operation.name", "PutItem"),
+        ("db.collection.name", "Note"),
+        ("dynamo_model.attempts", "3"),
+        ("aws.dynamodb.consumed_capacity", "2.0"),
+    ]);
+
+    db.query(Note::by_author("secret-author")).await.unwrap();
+    spans.assert_last(&[
+        ("db.query.summary", "Note::by_author"),
+        ("aws.dynamodb.index_name", "GSI_1"),
+        ("db.response.returned_rows", "1"),
+        ("aws.dynamodb.consumed_capacity", "0.5"),
+    ]);
+
+    db.batch_put(&[note("secret-1"), note("secret-2")]).await.unwrap();
+    spans.assert_last(&[("db.operation.batch.size", "2"), ("aws.dynamodb.consumed_capacity", "4.0")]);
+
+    db.create(&note("secret-id")).await.unwrap_err();
+    spans.assert_last(&[("error.type", "ConditionalCheckFailedException"), ("otel.status_code", "error")]);
+
+    assert!(!format!("{:?}", spans.0.lock().unwrap()).contains("secret"));
+}
