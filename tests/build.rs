@@ -1,0 +1,30 @@
+//! Turns the README and every page of the manual into doctests.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::{env, fs};
+
+/// On a page with this comment, each Rust block goes on from the one before, inside one `async fn`.
+const ONE_PROGRAM: &str = "<!-- The examples on this page run as one program. -->";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=../README.md");
+    println!("cargo::rerun-if-changed=../docs");
+    let mut pages = vec![PathBuf::from("../README.md")];
+    for entry in fs::read_dir("../docs")? {
+        pages.push(entry?.path());
+    }
+    let mut modules = String::new();
+    for page in pages.iter().filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
+        let mut text = fs::read_to_string(page)?.replace("\r\n", "\n");
+        if text.contains(ONE_PROGRAM) {
+            let blocks = text.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next());
+            let main = "#[tokio::main]\nasync fn main() -> Result<(), Box<dyn std::error::Error>>";
+            text = format!("```rust\n{main} {{\n{}Ok(())\n}}\n```", String::from_iter(blocks));
+        }
+        let name = page.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().replace('-', "_");
+        writeln!(modules, "#[doc = {text:?}] mod {name} {{}}")?;
+    }
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("manual.rs"), modules)?)
+}
