@@ -1,3 +1,4 @@
-//! Placeholder.
+//! What the tests that span the mapper and the engine share.
 
-pub mod testing_page;
+#[cfg(doctest)]
+mod docs;

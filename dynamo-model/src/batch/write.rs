@@ -10,7 +10,6 @@ use super::chunk::{Chunk, Outcome};
 use super::{BatchEntry, DEFAULT_CONCURRENCY};
 use crate::backend::{BoxFuture, Request};
 use crate::key::ItemId;
-use crate::limits::BATCH_WRITE_ENTRIES;
 use crate::{Batchable, Db, Error, ErrorKind, Key, Result, Unwritten};
 
 impl Db {
@@ -41,7 +40,7 @@ impl Db {
     }
 }
 
-/// A write of many items, 25 to a request.
+/// A write of many items, up to 25 to a request.
 #[must_use = "nothing is written until this is awaited"]
 pub struct BatchWrite<'a> {
     db: Db,
@@ -68,13 +67,13 @@ impl BatchWrite<'_> {
         let Entries::Listed(entries) = &self.entries else { return Ok(None) };
         let mut chunk = Chunk::default();
         for (position, entry) in entries.iter().enumerate() {
-            if chunk.0.len() == BATCH_WRITE_ENTRIES {
+            if chunk.is_full() {
                 break;
             }
             let entry = entry.clone().finish(&self.db, position)?;
             chunk.push(id_of(&self.db, &entry), entry);
         }
-        Ok((!chunk.0.is_empty()).then(|| chunk.request().into()))
+        Ok((!chunk.entries.is_empty()).then(|| chunk.request().into()))
     }
 }
 
@@ -100,7 +99,7 @@ impl Pump {
         items.iter().for_each(|id| _ = self.busy.remove(id));
         if let Some((error, chunk)) = failure {
             self.error.get_or_insert(error);
-            self.unwritten.extend(chunk.0.into_iter().map(|(_, entry)| entry));
+            self.unwritten.extend(chunk.entries.into_iter().map(|(_, entry)| entry));
         }
     }
 
@@ -113,9 +112,9 @@ impl Pump {
         while self.in_flight.len() >= self.concurrency {
             self.finish_one().await;
         }
-        if self.error.is_none() && !self.filling.0.is_empty() {
+        if self.error.is_none() && !self.filling.entries.is_empty() {
             let chunk = std::mem::take(&mut self.filling);
-            self.busy.extend(chunk.0.iter().map(|(id, _)| id.clone()));
+            self.busy.extend(chunk.entries.iter().map(|(id, _)| id.clone()));
             self.in_flight.push(chunk.send(self.db.clone()).boxed());
         }
     }
@@ -126,7 +125,7 @@ impl Pump {
             self.finish_one().await;
         }
         self.filling.push(id, entry);
-        if self.filling.0.len() >= BATCH_WRITE_ENTRIES {
+        if self.filling.is_full() {
             self.dispatch().await;
         }
     }
@@ -138,7 +137,7 @@ impl Pump {
             let next = match entries.next().now_or_never() {
                 Some(next) => next,
                 // A slow source does not hold back what it has given.
-                None if self.in_flight.is_empty() && !self.filling.0.is_empty() => {
+                None if self.in_flight.is_empty() && !self.filling.entries.is_empty() => {
                     self.dispatch().await;
                     continue;
                 }
@@ -171,7 +170,7 @@ impl Pump {
 
     fn conclude(mut self, untaken: impl Iterator<Item = Unwritten>) -> Result<()> {
         let Some(error) = self.error else { return Ok(()) };
-        self.unwritten.extend(self.filling.0.into_iter().map(|(_, entry)| entry).chain(untaken));
+        self.unwritten.extend(self.filling.entries.into_iter().map(|(_, entry)| entry).chain(untaken));
         self.unwritten.sort_by_key(Unwritten::position);
         let kind = if self.unwritten.iter().any(Unwritten::is_outcome_unknown) {
             ErrorKind::OutcomeUnknown
