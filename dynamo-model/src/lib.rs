@@ -1,7 +1,47 @@
 //! A typed data mapper for DynamoDB: a wrong access pattern does not compile.
+//!
+//! Declare keys as templates on structs. The derives give each entity a `key` function, a `by_..` function for each key
+//! pair, and a constant for each field. A [`Db`] runs them on AWS, or in tests on the engine in `dynamo-model-mem`.
+//!
+//! ```
+//! use dynamo_model::prelude::*;
+//!
+//! #[derive(Entity)]
+//! #[dynamo(pk = "CUSTOMER#{customer}", sk = "ORDER#{number:06}")]
+//! #[dynamo(gsi1pk = "STATUS#{status}", gsi1sk = "{customer}")]
+//! struct Order { customer: String, number: u32, status: Status, total_cents: u64 }
+//!
+//! #[derive(Attribute)]
+//! enum Status { Open, Paid }
+//!
+//! async fn pay(db: &Db, customer: &str, number: u32) -> dynamo_model::Result<Vec<Order>> {
+//!     db.update(Order::key(customer, number))
+//!         .set(Order::STATUS, Status::Paid) // the index key follows, in the same request
+//!         .when(Order::STATUS.eq(Status::Open))
+//!         .await?;
+//!     db.query(Order::by_customer(customer).number_in(number..)).await
+//! }
+//!
+//! let order = Order { customer: "ada".into(), number: 7, status: Status::Open, total_cents: 5_000 };
+//! assert_eq!(order.to_item()?.get("sk"), Some(&"ORDER#000007".into()));
+//! # Ok::<(), dynamo_model::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Declare a design | [`derive@Table`], [`derive@Entity`], [`derive@Attribute`], [`derive@Collection`], [`derive@View`] |
+//! | Read | [`Db::get`], [`Db::query`], [`Db::batch_get`], [`Db::transact_get`], [`Db::scan`], [`pattern`], [`expr`] |
+//! | Write | [`Db::create`], [`Db::put`], [`Db::update`], [`Db::modify`], [`Db::delete`], [`Db::transact`], [`Db::batch_write`] |
+//! | Handle failure | [`ErrorKind`], [`RetryPolicy`] |
+//! | Follow changes | [`Db::changes`], [`stream`] |
+//!
+//! The manual is in the `docs` directory of the repository.
 
 #![warn(missing_docs)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[macro_use]
+mod example;
 
 mod attribute;
 pub mod backend;

@@ -18,6 +18,12 @@ use crate::{Db, Error, ErrorKind, Item, Key, Record, Result};
 impl Db {
     /// Reads any number of items, and gives an `Option` for each key, in the order asked. Keys can repeat.
     /// For several entities at once, make each key [`mixed`](Key::mixed).
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let orders: Vec<Option<Order>> = db.batch_get((1..=500).map(|number| Order::key("ada", number))).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn batch_get<T: Record>(&self, keys: impl IntoIterator<Item = Key<T>>) -> BatchGet<T> {
         let lookups = keys.into_iter().map(Lookup::new).collect();
         BatchGet {

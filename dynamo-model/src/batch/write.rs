@@ -27,6 +27,12 @@ impl Db {
     ///
     /// If an entry is invalid, nothing is written. Otherwise a batch is not atomic: if it gives up,
     /// [`Error::unwritten`] lists the entries that are left.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// db.batch_write([BatchEntry::put(&order), BatchEntry::delete(Customer::key("bo"))]).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn batch_write(&self, entries: impl IntoIterator<Item = impl Into<BatchEntry>>) -> BatchWrite<'static> {
         let entries = Entries::Listed(entries.into_iter().map(Into::into).collect());
         BatchWrite { db: self.clone(), entries, concurrency: DEFAULT_CONCURRENCY }

@@ -13,6 +13,12 @@ use crate::{Db, Error, ErrorKind, Item, Key, Record, Result};
 
 impl Db {
     /// Reads one item, or gives `None`. The read is eventually consistent unless it is made [`Get::consistent`].
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let ada: Option<Customer> = db.get(Customer::key("ada")).consistent().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn get<T: Record>(&self, key: Key<T>) -> Get<T> {
         Get { db: self.clone(), lookup: Lookup::new(key), is_consistent: false, reads_as: PhantomData }
     }

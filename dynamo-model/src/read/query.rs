@@ -13,6 +13,17 @@ use crate::{AccessPattern, Condition, Db, Readable, Record, Result, Scannable};
 
 impl Db {
     /// Reads what an access pattern selects, in key order.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let open: Vec<Order> = db.query(Order::by_status(Status::Open)).await?;
+    /// let page = db.query(Order::by_customer("ada").number_in(100..))
+    ///     .filter(Order::TOTAL_CENTS.gt(5_000))
+    ///     .rev()
+    ///     .page(20, None)
+    ///     .await?;
+    /// # Ok(()) }
+    /// ```
     pub fn query<P>(&self, pattern: P) -> Query<P::Target, P::Index>
     where
         P: AccessPattern<IsWhole: Projects<P::Target>>,
@@ -21,6 +32,17 @@ impl Db {
     }
 
     /// Reads every item of a table that is a `T`, in no order. `T` is an entity, a view or the table's enum.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let mut items = db.scan::<Shop>().segments(8).stream();
+    /// while let Some(item) = items.next().await {
+    ///     if let Shop::Order(order) = item? {
+    ///         println!("{}", order.number);
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn scan<T: Scannable>(&self) -> Scan<T> {
         Scan { plan: Plan::new(self, T::SOURCE, Scope::Table { segments: 1 }), marks: PhantomData }
     }

@@ -14,6 +14,12 @@ impl Db {
     /// Reads up to 100 items, of any entities and tables, as they all were at one moment.
     ///
     /// `keys` is a tuple or a `Vec` of keys or of [`get`](Self::get) builders, and the result has the same shape.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let (customer, order) = db.transact_get((Customer::key("ada"), Order::key("ada", 7))).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn transact_get<K: Keys>(&self, keys: K) -> TransactGet<K> {
         let mut lookups = Vec::new();
         let shape = keys.list(self, &mut lookups);

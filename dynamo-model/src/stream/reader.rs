@@ -21,6 +21,15 @@ const LISTING_LIFETIME: Duration = Duration::from_secs(10);
 impl Db {
     /// Reads the stream of `T`'s table, from its oldest record. `T` is the table's enum, an entity or a view; changes to
     /// other items are passed over.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let mut changes = db.changes::<Order>();
+    /// while let Some(event) = changes.next().await? {
+    ///     println!("{:?} {:?}; resume from {}", event.kind, event.key, changes.checkpoint());
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn changes<T: Record>(&self) -> Changes<T> {
         let reader = Reader {
             db: self.clone(),

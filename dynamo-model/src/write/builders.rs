@@ -17,6 +17,15 @@ use crate::{Condition, Db, Entity, Error, Item, Key, NoUniqueFields, Result};
 
 impl Db {
     /// Stores a new entity. If its key is taken, the error is [`AlreadyExists`](crate::ErrorKind::AlreadyExists).
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// match db.create(&order).await {
+    ///     Err(error) if error.kind() == ErrorKind::AlreadyExists => println!("this order was placed before"),
+    ///     outcome => outcome?,
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn create<E: Entity>(&self, entity: &E) -> Put<E> {
         Put::new(Operation::new(self, E::SCHEMA, encode::fields(entity).map(Intent::Create)))
     }
@@ -34,6 +43,12 @@ impl Db {
 
     /// Deletes an item, and succeeds if there was none. Given an entity that has a version or a unique field, the item
     /// must exist and still match it in those.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let deleted: Option<Order> = db.delete(&order).when(Order::STATUS.eq(Status::Open)).return_old().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn delete<T: Target<Given: Deletes<T::Entity>>>(&self, target: T) -> Delete<T::Entity> {
         Delete::new(Operation::new(self, T::Entity::SCHEMA, subject(target).map(Intent::Delete)))
     }

@@ -16,6 +16,12 @@ impl Db {
     /// After a lost race it starts again, so `change` can run more than once. It gives the entity as it is then stored.
     ///
     /// It can change any field outside the primary key. If `change` alters nothing, nothing is written.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// let halved: Order = db.modify(Order::key("ada", 7), |order| order.total_cents /= 2).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn modify<'a, E: Entity>(&self, key: Key<E>, mut change: impl FnMut(&mut E) + Send + 'a) -> Modify<'a, E> {
         self.try_modify(key, move |entity| {
             change(entity);

@@ -13,6 +13,15 @@ use crate::{Db, Error, Invalid, Result};
 impl Db {
     /// Starts a transaction: up to 100 writes and checks, on any entities and tables, that apply all together or not at
     /// all. If one is refused, the error is [`Cancelled`](crate::ErrorKind::Cancelled) and says which.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// db.transact()
+    ///     .with(db.create(&order))
+    ///     .with(db.update(Customer::key("ada")).add(Customer::ORDERS_PLACED, 1))
+    ///     .await?;
+    /// # Ok(()) }
+    /// ```
     pub fn transact(&self) -> Transaction {
         Transaction { db: self.clone(), operations: Vec::new(), token: None, time: None }
     }

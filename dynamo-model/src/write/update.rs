@@ -19,6 +19,17 @@ use crate::{Attribute, Db, Entity, Value, ValueError};
 impl Db {
     /// Changes fields of an existing item, and the index keys that follow from them, in one request. If there is no such
     /// item, the error is [`NotFound`](crate::ErrorKind::NotFound). Given the entity, it also checks its version.
+    ///
+    /// ```
+    #[doc = example_setup!()]
+    /// db.update(Order::key("ada", 7))
+    ///     .set(Order::STATUS, Status::Paid)
+    ///     .subtract(Order::TOTAL_CENTS, 500)
+    ///     .remove(Order::NOTE)
+    ///     .when(Order::STATUS.eq(Status::Open))
+    ///     .await?;
+    /// # Ok(()) }
+    /// ```
     pub fn update<T: Target>(&self, target: T) -> Update<T::Entity, T::Given> {
         let intent = subject(target).map(|target| Intent::Update { target, edits: Vec::new(), or_create: None });
         Update::new(Operation::new(self, T::Entity::SCHEMA, intent))
