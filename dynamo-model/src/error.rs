@@ -140,7 +140,7 @@ impl Error {
     }
 
     /// The item that was stored when a condition failed, or that could not be decoded.
-    /// [`Entity::from_item`](crate::Entity::from_item) reads it.
+    /// [`Record::from_item`](crate::Record::from_item) reads it.
     #[must_use]
     pub fn stored_item(&self) -> Option<&Item> {
         self.0.stored.as_ref()

@@ -89,6 +89,6 @@ pub mod prelude {
 
     pub use crate::{
         AccessPattern, Attribute, BatchEntry, Collection, Condition, Cursor, Db, Entity, ErrorKind, Key, Page, Pattern,
-        Table, View,
+        Record as _, Table, View,
     };
 }

@@ -54,11 +54,17 @@ pub(super) fn layout(context: &Context, layout: &Layout) {
         }
     }
     layout.tag.iter().chain([&layout.ttl_attribute]).for_each(|name| attribute_name(context, name));
-    if let Some(tag) = &layout.tag
-        && layout.key_attributes().any(|attribute| attribute.name.value() == tag.value())
-    {
-        let fix = "Give the key an attribute of its own, with a constant template such as \"ORDER\"";
-        context.error(tag.span(), format!("the tag's attribute `{}` cannot also be a key. {fix}", tag.value()));
+    if let Some(tag) = &layout.tag {
+        if layout.primary.attributes().any(|attribute| attribute.name.value() == tag.value()) {
+            let fix = "Give the key an attribute of its own, with a constant template such as \"ORDER\"";
+            context.error(
+                tag.span(),
+                format!("the tag's attribute `{}` cannot be in the primary key. {fix}", tag.value()),
+            );
+        } else if let Some(key_type) = layout.type_of(tag).filter(|key_type| *key_type != "S") {
+            context
+                .error(key_type.span(), format!("`{}` holds the type tag, which is text: its type is S", tag.value()));
+        }
     }
 }
 

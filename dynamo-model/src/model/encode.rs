@@ -31,7 +31,8 @@ pub(crate) fn finish(entity: &EntitySchema, mut item: Item) -> Result<Item> {
             item.remove(field.attribute);
         }
     }
-    if let Some(tag) = entity.layout.tag {
+    // Where the tag's attribute is an index key too, its template has just written it.
+    if let Some(tag) = entity.layout.tag.filter(|tag| entity.key_for(tag).is_none()) {
         item.push_new(Text::literal(tag), Value::S(Text::literal(entity.tag)));
     }
     Ok(item)

@@ -95,7 +95,7 @@ impl Edit {
             EditKind::Remove => Clause::Remove,
             EditKind::SetIfAbsent(value) => {
                 self.target.check_len(value)?;
-                Clause::Copy { from: path.clone(), base: Some(default.unwrap_or_else(|| value.clone())) }
+                Clause::Copy { from: path.clone(), base: Some(value.clone()) }
             }
             EditKind::Copy(source) => self.copy(source, action)?,
             EditKind::Add(amount) => {

@@ -8,7 +8,7 @@ use crate::expr::node::{Comparison, Node, Term, Test};
 use crate::expr::path::{FieldPath, Path};
 use crate::key::{key_of, render_key};
 use crate::model::Located;
-use crate::model::decode::expiry_threshold;
+use crate::model::decode::{expiry_threshold, recognise};
 use crate::model::encode::{add_stamps, finish_within_limit, invalid_value, stamp};
 use crate::schema::{EntitySchema, FieldSchema, KeySchema};
 use crate::value::Number;
@@ -65,13 +65,16 @@ impl Operation {
     }
 
     /// Turns an upsert to its other half, if `failure` shows that to be the one needed.
-    pub(super) fn turn(&mut self, failure: crate::ErrorKind) -> bool {
+    pub(super) fn turn(&mut self, failure: &Error) -> bool {
         use crate::ErrorKind::{AlreadyExists, NotFound};
-        let turned = match (&self.intent, failure) {
+        let is_own = |item| matches!(recognise(self.entity.layout, &[self.entity], item), Ok(Some(_)));
+        let turned = match (&self.intent, failure.kind()) {
             (Ok(Intent::Update { target, edits, or_create: Some(fields) }), NotFound) => {
                 Intent::CreateInstead { target: target.clone(), edits: edits.clone(), fields: fields.clone() }
             }
-            (Ok(Intent::CreateInstead { target, edits, fields }), AlreadyExists) => {
+            (Ok(Intent::CreateInstead { target, edits, fields }), AlreadyExists)
+                if failure.stored_item().is_none_or(is_own) =>
+            {
                 Intent::Update { target: target.clone(), edits: edits.clone(), or_create: Some(fields.clone()) }
             }
             _ => return false,

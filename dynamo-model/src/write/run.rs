@@ -144,11 +144,19 @@ impl Operation {
         let mut turns = Turns::default();
         loop {
             match send_single(&db, &self.actions()?, mode).await {
-                Err(error) if self.turn(error.kind()) && turns.allow(&db).await => {}
+                Err(error) if self.turn(&error) => {
+                    if !turns.allow(&db).await {
+                        return Err(lost_every_race(error));
+                    }
+                }
                 outcome => return outcome,
             }
         }
     }
+}
+
+fn lost_every_race(last: Error) -> Error {
+    last.within("gave up on `or_create`, as others kept creating and deleting the item").with_kind(ErrorKind::Contended)
 }
 
 /// Bounds how often an upsert goes back and forth between updating and creating.
@@ -243,10 +251,13 @@ pub(super) async fn send_transaction(
             return Err(failure.into());
         }
         let mut turn =
-            |(position, error): &(usize, Error)| operations.get_mut(*position).is_some_and(|op| op.turn(error.kind()));
+            |(position, error): &(usize, Error)| operations.get_mut(*position).is_some_and(|op| op.turn(error));
         let real = Vec::from_iter(failed.iter().filter(|failure| !turn(failure)).cloned());
-        if !real.is_empty() || !turns.allow(db).await {
-            return Err(cancelled(if real.is_empty() { failed } else { real }).caused_by(failure.cause));
+        if !real.is_empty() {
+            return Err(cancelled(real).caused_by(failure.cause));
+        }
+        if !turns.allow(db).await {
+            return Err(lost_every_race(cancelled(failed).caused_by(failure.cause)));
         }
     }
     Ok(())

@@ -57,7 +57,7 @@ impl<E: Entity, G> Update<E, G> {
         pairs.assign(self)
     }
 
-    /// Sets a field unless it has a value.
+    /// Sets a field unless a value is stored for it.
     pub fn set_if_absent<Of: FieldOf<E>, T, C, P, R: InPlace<G>>(
         self,
         field: Field<Of, T, C, P, R>,

@@ -51,6 +51,22 @@ pub const fn check_key(entity: &EntitySchema, position: usize, slot: &str) -> Op
             );
         }
     });
+    if matches!(entity.layout.tag, Some(tag) if same(tag, key.attribute.name))
+        && !(key.template.parts.is_empty() && same(key.template.tail, entity.tag))
+    {
+        report!(
+            "`",
+            label,
+            "` is the attribute `",
+            key.attribute.name,
+            "`, which holds the type tag, so it cannot have",
+            " other contents: write `",
+            label,
+            " = \"",
+            entity.tag,
+            "\"`",
+        );
+    }
     ensure!(check_types(key));
     if let (true, Side::Partition, [part]) = (entity.layout.strict, key.side, key.template.parts)
         && part.before.is_empty()
