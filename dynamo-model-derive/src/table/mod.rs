@@ -53,11 +53,12 @@ pub fn expand(context: &Context, input: &DeriveInput, options: Options) -> Token
             #check
         }
     });
-    let record = record(name, &layout, &listed);
+    let (record, batch_entry) = (record(name, &layout, &listed), batch_entry(name, &listed));
     quote! {
         #table
         impl #name { const __ENTITIES: &'static [&'static __p::EntitySchema] = &[#(#schemas),*]; }
         #record
+        #batch_entry
         #(#per_entity)*
     }
 }
@@ -115,6 +116,22 @@ fn record(name: &Ident, layout: &Layout, listed: &[Listed<'_>]) -> TokenStream {
                     #(#arms)*
                     _ => __Err(__dm::ValueError::new("it is not an entity of this table")),
                 }
+            }
+        }
+    }
+}
+
+/// Lets mixed results be written back, if every entity can be written in a batch.
+fn batch_entry(name: &Ident, listed: &[Listed<'_>]) -> TokenStream {
+    let (variants, entities): (Vec<_>, Vec<_>) = listed.iter().map(|listed| (listed.variant, listed.entity)).unzip();
+    quote! {
+        #[automatically_derived]
+        impl ::core::convert::From<&#name> for __dm::BatchEntry
+        where
+            #(for<'deferred> #entities: __dm::Batchable,)*
+        {
+            fn from(__entity: &#name) -> Self {
+                match __entity { #(#name::#variants(__entity) => Self::put::<#entities>(__entity),)* }
             }
         }
     }

@@ -7,6 +7,9 @@ use crate::schema::{EntitySchema, Layout};
 use crate::{Batchable, Db, Item, Key, Result, Unwritten};
 
 /// One put or delete of [`Db::batch_write`], of any entity and table.
+///
+/// A reference to a table's enum converts into a put, if all the table's entities are [`Batchable`]. So
+/// `db.batch_write(&mixed)` writes back the results of a scan.
 #[derive(Clone)]
 pub struct BatchEntry(Result<Draft>);
 
