@@ -64,6 +64,7 @@ mod write;
 #[path = "private.rs"]
 pub mod __private;
 
+pub use attribute::instant::PointInTime;
 pub use attribute::{Attribute, ValueError, codec, kind};
 pub use batch::BatchEntry;
 pub use db::{Db, RetryPolicy};

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use dynamo_model::PointInTime;
+
 use super::faults::Script;
 use super::mix::Dice;
 use super::{Calls, Fault, FaultMix, Lag, Meter};
@@ -84,8 +86,8 @@ impl Memory {
 
     /// Sets the clock and stops it. From then on it moves only by [`advance`](Self::advance), by the mapper's
     /// waits and by injected latency. Whatever is due by `time` happens, as with `advance`.
-    pub fn set_time(&self, time: impl Into<SystemTime>) {
-        self.engine.clock.pin(time.into());
+    pub fn set_time(&self, time: impl PointInTime) {
+        self.engine.clock.pin(time.__system_time().unwrap_or(SystemTime::UNIX_EPOCH));
         self.sweep(TTL_LINGER);
     }
 

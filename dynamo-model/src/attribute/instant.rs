@@ -25,14 +25,24 @@ pub struct Moment {
     pub(crate) nanos: u32,
 }
 
-/// A type that holds a point in time.
+/// A point in time: [`SystemTime`], or with its crate's feature `jiff::Timestamp`, `chrono::DateTime<Utc>` or
+/// `time::OffsetDateTime`. Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a point in time",
     note = "use `SystemTime`, `jiff::Timestamp`, `chrono::DateTime<Utc>` or `time::OffsetDateTime`, with its feature"
 )]
 pub trait PointInTime: Sized {
+    #[doc(hidden)]
     fn to_moment(&self) -> Moment;
+
+    #[doc(hidden)]
     fn from_moment(moment: Moment) -> Option<Self>;
+
+    /// `None` if it is outside the platform's range.
+    #[doc(hidden)]
+    fn __system_time(&self) -> Option<SystemTime> {
+        SystemTime::from_moment(self.to_moment())
+    }
 }
 
 const fn unit_nanos(digits: u8) -> u32 {

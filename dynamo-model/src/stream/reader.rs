@@ -74,8 +74,8 @@ struct Listing {
 
 impl<T: Record> Changes<T> {
     /// Starts with the changes made at `time`, to the second, or later.
-    pub fn since(self, time: impl Into<SystemTime>) -> Self {
-        self.resume(Checkpoint(Place { since: Some(time.into().to_moment().seconds), ..Place::default() }))
+    pub fn since(self, time: impl PointInTime) -> Self {
+        self.resume(Checkpoint(Place { since: Some(time.to_moment().seconds), ..Place::default() }))
     }
 
     /// Starts right after the last event that was handed out before `checkpoint` was taken.

@@ -1,6 +1,5 @@
 use std::fmt;
 use std::future::IntoFuture;
-use std::time::SystemTime;
 
 use super::operation::{Intent, Operation};
 use super::run::{fresh_token, plan_transaction, send_transaction, transaction_request};
@@ -46,7 +45,7 @@ pub struct Transaction {
     db: Db,
     operations: Vec<Operation>,
     token: Option<Text>,
-    time: Option<SystemTime>,
+    time: Option<Moment>,
 }
 
 impl Transaction {
@@ -71,8 +70,8 @@ impl Transaction {
     }
 
     /// Sets timestamps and judges expiry by `time`, not by the backend's clock.
-    pub fn as_of(self, time: impl Into<SystemTime>) -> Self {
-        Self { time: Some(time.into()), ..self }
+    pub fn as_of(self, time: impl PointInTime) -> Self {
+        Self { time: Some(time.to_moment()), ..self }
     }
 
     /// The request that this would send, apart from a token that is not your own.
@@ -86,7 +85,7 @@ impl Transaction {
     }
 
     fn now(&self) -> Moment {
-        self.time.map_or_else(|| self.db.moment(), |time| time.to_moment())
+        self.time.unwrap_or_else(|| self.db.moment())
     }
 
     fn check_token(&self) -> Result<()> {
