@@ -85,12 +85,12 @@ impl Moment {
             let nanos = i128::from(i64::from_value(value)?) * i128::from(unit_nanos(digits));
             return Ok(Self::from_signed((nanos / NANOS_PER_SECOND) as i64, (nanos % NANOS_PER_SECOND) as i32));
         }
-        let parse = |text| {
+        let parse = |text: &str| {
             let pieces = Pieces::parse(text).ok()?;
             let local = Self::from_civil(pieces.date().to_datetime(pieces.time()?));
             Some(Self { seconds: local.seconds - i64::from(pieces.to_numeric_offset()?.seconds()), ..local })
         };
-        let moment = value.as_str().and_then(parse);
+        let moment = value.as_str().and_then(|text| parse(text).or_else(|| parse(&cut_to_nanos(text)?)));
         moment.ok_or_else(|| ValueError::expected("an RFC 3339 time (S) such as 2024-01-31T12:00:00Z", value))
     }
 
@@ -107,6 +107,14 @@ impl Moment {
         let since_epoch = civil.duration_since(EPOCH);
         Self::from_signed(since_epoch.as_secs(), since_epoch.subsec_nanos())
     }
+}
+
+/// RFC 3339 allows any number of fraction digits, and jiff nine.
+#[cold]
+fn cut_to_nanos(text: &str) -> Option<String> {
+    let (seconds, rest) = text.split_once('.')?;
+    let offset = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    Some(format!("{seconds}.{:.9}{offset}", rest.strip_suffix(offset)?))
 }
 
 #[inline]
