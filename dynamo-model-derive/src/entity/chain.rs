@@ -53,7 +53,7 @@ impl Entity {
             #[doc = #doc]
             #[must_use = "a pattern does nothing until it is given to `db.query`"]
             #[derive(Clone, Debug)]
-            #visibility struct #chain<State>(__p::Selection, ::core::marker::PhantomData<State>);
+            #visibility struct #chain<__State>(__p::Selection, ::core::marker::PhantomData<__State>);
 
             impl #entity {
                 #[doc = #doc]
@@ -63,11 +63,11 @@ impl Entity {
             }
 
             #[diagnostic::do_not_recommend]
-            impl<State> __dm::AccessPattern for #chain<State> {
+            impl<__State> __dm::AccessPattern for #chain<__State> {
                 type Target = #entity;
                 type Index = #index;
                 type IsWhole = __p::Bool<#is_whole>;
-                type State = State;
+                type State = __State;
                 fn __selection(self) -> __p::Selection { self.0 }
             }
 
@@ -122,11 +122,11 @@ impl Entity {
             #[diagnostic::do_not_recommend]
             impl #turn for __p::Ended {}
 
-            impl<State> #chain<State> {
+            impl<__State> #chain<__State> {
                 #[doc = #fix_doc]
                 #visibility fn #fix(self, value: impl __dm::expr::Arg<#ty>) -> #chain<__p::At<#next>>
                 where
-                    State: #turn + __p::Open,
+                    __State: #turn + __p::Open,
                 {
                     #chain(self.0.fix(#typed, value), ::core::marker::PhantomData)
                 }
@@ -134,8 +134,8 @@ impl Entity {
                 #[doc = #range_doc]
                 #visibility fn #range(self, range: impl __dm::pattern::KeyRange<#ty>) -> #chain<__p::Ended>
                 where
-                    State: #turn + __p::Open,
-                    __p::Bool<{ #schema.keys[#key].is_ordered(#part) }>: __p::HasOrder<#ty, State>,
+                    __State: #turn + __p::Open,
+                    __p::Bool<{ #schema.keys[#key].is_ordered(#part) }>: __p::HasOrder<#ty, __State>,
                 {
                     #chain(self.0.range(#typed, range), ::core::marker::PhantomData)
                 }
@@ -143,8 +143,8 @@ impl Entity {
                 #[doc = #prefix_doc]
                 #visibility fn #starts_with(self, prefix: impl ::core::convert::AsRef<str>) -> #chain<__p::Ended>
                 where
-                    State: #turn + __p::Open,
-                    __p::Bool<{ #schema.keys[#key].is_text(#part) }>: __p::IsText<#ty, State>,
+                    __State: #turn + __p::Open,
+                    __p::Bool<{ #schema.keys[#key].is_text(#part) }>: __p::IsText<#ty, __State>,
                 {
                     #chain(self.0.starts_with(prefix.as_ref()), ::core::marker::PhantomData)
                 }
