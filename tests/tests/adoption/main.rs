@@ -1,0 +1,5 @@
+//! Tables that other mappers wrote, and go on using.
+
+mod electrodb;
+#[cfg(feature = "modyne")]
+mod modyne;
