@@ -42,7 +42,8 @@ impl Db {
     }
 
     /// Deletes an item, and succeeds if there was none. Given an entity that has a version or a unique field, the item
-    /// must exist and still match it in those.
+    /// must exist and still match it in those. If another entity that shares its keys is there, nothing is deleted, and
+    /// the error is [`NotFound`](crate::ErrorKind::NotFound).
     ///
     /// ```
     #[doc = example_setup!()]
