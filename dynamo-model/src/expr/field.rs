@@ -218,7 +218,20 @@ impl<E, T, C, P, R> Field<E, T, C, P, R> {
                     self.not_exists()
                 }
             }
+            Ok(Against::Field(other)) => Condition::new(self.compare_fields(comparison, other)),
             other => Condition::new(compare(&self.path, comparison, other)),
+        }
+    }
+
+    /// To DynamoDB two NULLs are equal and two absent attributes are not, though they read alike.
+    fn compare_fields(&self, comparison: Comparison, other: FieldPath) -> Node {
+        let (schema, present) = (&self.typed.schema, |path: &FieldPath| path.test(&Node::present));
+        let stored = |other| compare(&self.path, comparison, Ok(Against::Field(other)));
+        match comparison {
+            _ if !schema.is_nullable() => stored(other),
+            Comparison::Ne => self.compare_fields(Comparison::Eq, other).not(),
+            _ if schema.optional => present(&self.path).and(stored(other)),
+            _ => present(&self.path).choose(stored(other.clone()), present(&other).not()),
         }
     }
 
