@@ -259,7 +259,10 @@ impl Planner<'_> {
                 values.insert(field.attribute, value);
                 changed.push(field.attribute);
             }
-            if !field.key_only {
+            if field.key_only {
+                // A copy from before the field became key-only would be read in place of the key.
+                changes.extend(field.names().map(|name| Change::to(name, None)));
+            } else {
                 edit.lower(&mut action, &mut changes)
                     .map_err(|cause| invalid_value(entity, cause.at(field.attribute)))?;
             }
