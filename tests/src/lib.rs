@@ -2,3 +2,6 @@
 
 #[cfg(doctest)]
 mod docs;
+
+pub mod checks;
+pub mod spy;

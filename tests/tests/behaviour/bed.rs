@@ -1,0 +1,122 @@
+//! Runs a case on each backend, with tables of its own.
+
+use std::io::Write;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use aws_sdk_dynamodb::config::{BehaviorVersion, Credentials, Region};
+use dynamo_model::backend::{Aws, Backend, Operation, wire};
+use dynamo_model::{Db, Item, Key, Table};
+use dynamo_model_mem::Memory;
+use dynamo_model_tests::checks::Outcome;
+use dynamo_model_tests::spy::Spy;
+
+use crate::known_differences;
+
+#[derive(Clone)]
+pub struct Bed {
+    db: Db,
+    backend: Arc<dyn Backend>,
+    prefix: String,
+    tables: Arc<Mutex<Vec<String>>>,
+}
+
+type Case = fn(Bed) -> Pin<Box<dyn Future<Output = Outcome>>>;
+
+pub fn run(name: &str, case: Case) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let run_on = |place: &str, bed: Bed| {
+        println!("on {place}");
+        runtime.block_on(async {
+            let Ok(()) = case(bed.clone()).await;
+            bed.delete_tables().await;
+        });
+    };
+    let memory = Memory::new();
+    run_on("the engine", Bed::new(Db::new(memory.clone()), memory));
+    run_on("the engine's SDK client", Bed::of_client(Memory::new().sdk_client()));
+
+    let Ok(endpoint) = std::env::var("DYNAMO_MODEL_TEST_ENDPOINT") else { return };
+    let server = std::env::var("DYNAMO_MODEL_TEST_SERVER").unwrap_or_default();
+    match known_differences::reason(&server, name) {
+        // The test harness would hide `eprintln!`.
+        Some(reason) => writeln!(std::io::stderr(), "SKIPPED on {server}: {name}: {reason}").unwrap(),
+        None => run_on(&endpoint, Bed::of_client(client(&endpoint))),
+    }
+}
+
+fn client(endpoint: &str) -> aws_sdk_dynamodb::Client {
+    let config = aws_sdk_dynamodb::Config::builder()
+        .behavior_version(BehaviorVersion::latest())
+        .region(Region::from_static("us-east-1"))
+        .credentials_provider(Credentials::new("test", "test", None, None, "test"))
+        .endpoint_url(endpoint);
+    aws_sdk_dynamodb::Client::from_conf(config.build())
+}
+
+impl Bed {
+    fn new(db: Db, backend: impl Backend) -> Self {
+        let prefix = format!("test-{:016x}-", fastrand::u64(..));
+        Self { db: db.with_table_prefix(&prefix), backend: Arc::new(backend), prefix, tables: Arc::default() }
+    }
+
+    fn of_client(client: aws_sdk_dynamodb::Client) -> Self {
+        Self::new(Db::aws(client.clone()), Aws::new(client))
+    }
+
+    /// Creates the table `T`, and gives a handle on all of this case's tables.
+    pub async fn with<T: Table>(&self) -> Db {
+        self.db.create_table::<T>().await.unwrap();
+        self.tables.lock().unwrap().push(self.db.table_name::<T>());
+        self.db.clone()
+    }
+
+    /// Another handle on the same tables, whose requests are recorded and whose clock can be set.
+    pub fn spied(&self) -> (Db, Spy) {
+        let spy = Spy::new(self.backend.clone());
+        (Db::new(spy.clone()).with_table_prefix(&self.prefix), spy)
+    }
+
+    /// Sends a request past the mapper.
+    pub async fn send<O: Operation>(&self, operation: O) -> O::Output {
+        O::output(self.backend.call(&operation.into(), Duration::from_secs(60)).await.unwrap()).unwrap()
+    }
+
+    /// Stores `item` as it is in the first table, as another program would.
+    pub async fn plant(&self, item: Item) {
+        self.send(wire::PutItem::default().table_name(self.first_table()).item(item)).await;
+    }
+
+    /// The item with this key in the first table.
+    pub async fn stored<T>(&self, key: Key<T>) -> Item {
+        let get = wire::GetItem::default().table_name(self.first_table()).key(key.to_item().unwrap());
+        self.send(get.consistent_read(true)).await.item.expect("the item should be stored")
+    }
+
+    /// The text of these attributes of a stored item, with "-" for one that it lacks.
+    pub async fn texts<T, const N: usize>(&self, key: Key<T>, names: [&str; N]) -> [String; N] {
+        let item = self.stored(key).await;
+        names.map(|name| item.get(name).map_or("-", |value| value.as_str().unwrap()).to_owned())
+    }
+
+    /// Every item of the first table, which must fit one page.
+    pub async fn everything(&self) -> Vec<Item> {
+        let page = self.send(wire::Scan::default().table_name(self.first_table()).consistent_read(true)).await;
+        assert_eq!(page.last_evaluated_key, None);
+        page.items.unwrap_or_default()
+    }
+
+    fn first_table(&self) -> String {
+        self.tables.lock().unwrap()[0].clone()
+    }
+
+    async fn delete_tables(&self) {
+        let tables = self.tables.lock().unwrap().clone();
+        for table in tables {
+            // The case may have deleted it already.
+            let request = wire::DeleteTable::default().table_name(table).into();
+            _ = self.backend.call(&request, Duration::from_secs(60)).await;
+        }
+    }
+}

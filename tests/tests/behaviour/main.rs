@@ -1,0 +1,52 @@
+//! The mapper's behaviour, whatever the backend.
+//!
+//! Each case runs on the engine, then on the AWS backend over the engine's in-process SDK client, and then on the server
+//! at `DYNAMO_MODEL_TEST_ENDPOINT` if that is set. `DYNAMO_MODEL_TEST_SERVER` names that server, so that the cases it is
+//! known to get wrong are skipped there.
+
+/// Makes a test of each of these functions. One that is left out is dead code, which the lints report.
+macro_rules! cases {
+    ($($case:ident),+ $(,)?) => {
+        mod case {$(
+            #[test]
+            fn $case() {
+                crate::bed::run(stringify!($case), |bed| Box::pin(super::$case(bed)));
+            }
+        )+}
+    };
+}
+
+mod bed;
+mod known_differences;
+mod shop;
+
+mod adoption;
+mod bad_input;
+mod batches;
+mod conditions;
+mod evolution;
+mod expiry;
+mod indexes;
+mod items;
+mod keys;
+mod pages;
+mod queries;
+mod tables;
+mod transactions;
+mod types;
+mod unique;
+mod updates;
+mod versions;
+
+mod prelude {
+    pub use std::collections::{BTreeMap, BTreeSet};
+
+    pub use dynamo_model::ErrorKind::*;
+    pub use dynamo_model::prelude::*;
+    pub use dynamo_model::{Invalid as Cause, Item, Record, Value};
+    pub use dynamo_model_tests::checks::*;
+    pub use jiff::Timestamp;
+    pub use serde_json::json;
+
+    pub use crate::bed::Bed;
+}
