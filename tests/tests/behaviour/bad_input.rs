@@ -9,6 +9,7 @@ cases![
     an_undecodable_item_names_its_key_path_and_value,
     a_key_is_neither_empty_nor_too_long,
     an_item_is_at_most_400_kb,
+    an_item_of_exactly_400_kb_is_stored,
     an_update_cannot_grow_an_item_past_400_kb,
     a_transaction_has_at_most_100_operations,
     a_transaction_is_at_most_4_mb,
@@ -110,7 +111,13 @@ async fn an_item_is_at_most_400_kb(bed: Bed) -> Outcome {
         mentions(&fails(outcome, Invalid(Cause::TooLarge)), &["409601 bytes", "400 KB"]);
     }
     assert_eq!(spy.requests(), []);
-    Ok(db.put(&file_of_size("a", ITEM_BYTES)).await?)
+    Ok(())
+}
+
+async fn an_item_of_exactly_400_kb_is_stored(bed: Bed) -> Outcome {
+    bed.with::<File>().await.put(&file_of_size("a", ITEM_BYTES)).await?;
+    assert_eq!(bed.stored(File::key("a", "a")).await.size(), 409_600);
+    Ok(())
 }
 
 async fn an_update_cannot_grow_an_item_past_400_kb(bed: Bed) -> Outcome {

@@ -5,6 +5,7 @@ use crate::prelude::*;
 cases![
     values_are_compared,
     text_and_collections_are_looked_into,
+    bytes_have_prefixes,
     paths_reach_any_depth,
     conditions_combine,
     none_is_only_ever_unequal,
@@ -112,7 +113,6 @@ async fn text_and_collections_are_looked_into(bed: Bed) -> Outcome {
     let cases: [(_, &[u32]); _] = [
         (Part::NAME.begins_with("wing"), &[2]),
         (Part::NAME.contains("ol"), &[1]),
-        (Part::CODE.begins_with(&[1, 2]), &[1]),
         (Part::TAGS.contains("brass"), &[2]),
         (Part::SIZES.contains(6), &[1, 2]),
         (Part::NAME.size().eq(4), &[1]),
@@ -125,6 +125,10 @@ async fn text_and_collections_are_looked_into(bed: Bed) -> Outcome {
         (Part::TAGS.eq(BTreeSet::new()), &[3, 4]),
     ];
     check(bed, cases).await
+}
+
+async fn bytes_have_prefixes(bed: Bed) -> Outcome {
+    check(bed, [(Part::CODE.begins_with(&[1, 2]), &[1]), (Part::CODE.begins_with(&[2]), &[])]).await
 }
 
 async fn paths_reach_any_depth(bed: Bed) -> Outcome {
