@@ -57,6 +57,7 @@ mod read;
 #[allow(missing_docs, reason = "public only for generated code")]
 mod schema;
 pub mod stream;
+pub mod tools;
 pub mod value;
 mod write;
 

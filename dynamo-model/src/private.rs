@@ -5,7 +5,7 @@ pub use std::vec::Vec;
 pub use crate::__dynamo_model_fail as fail;
 pub use crate::attribute::capability::Wrapped;
 pub use crate::expr::role::{Free, Has, Id, Indexed, Managed, PrimaryKey, Satisfied};
-pub use crate::model::glue::{Arguments, Fields, Reader, Typed, Writer};
+pub use crate::model::glue::{Arguments, Fields, Reader, Typed, Writer, recode};
 pub use crate::model::rows::Rows;
 pub use crate::model::rule::{Bool, InTable, Lists, assert_listed, listed};
 pub use crate::model::variant::{Variant, elements, variant_value};

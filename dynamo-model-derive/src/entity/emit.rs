@@ -164,6 +164,7 @@ impl Entity {
                 has_key_only_fields: #has_key_only_fields,
                 shares_keys: #shares_keys,
                 upgrade: #upgrade,
+                recode: __p::recode::<Self>,
                 broken: #is_broken,
             }
         }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub(crate) use retry::Backoff;
 pub use retry::RetryPolicy;
 pub(crate) use send::Failure;
+pub(crate) use tables::is_ready;
 
 use crate::Table;
 use crate::attribute::instant::{Moment, PointInTime};
@@ -56,8 +57,12 @@ impl Db {
 
     /// Gives the table `T` the physical name or ARN `name`, to which no prefix is added.
     #[must_use]
-    pub fn with_table_name<T: Table>(mut self, name: impl AsRef<str>) -> Self {
-        Arc::make_mut(&mut self.0).names.insert(0, (T::LAYOUT.name, name.as_ref().into()));
+    pub fn with_table_name<T: Table>(self, name: impl AsRef<str>) -> Self {
+        self.with_name_of(T::LAYOUT, name.as_ref())
+    }
+
+    pub(crate) fn with_name_of(mut self, layout: &Layout, name: &str) -> Self {
+        Arc::make_mut(&mut self.0).names.insert(0, (layout.name, name.into()));
         self
     }
 

@@ -73,6 +73,10 @@ impl<T: Attribute> Typed<T> {
     pub(crate) const ELEMENT: Self = Self::new::<Native>(FieldSchema::new("", "", ""));
 }
 
+pub fn recode<E: Entity>(unpacked: &Item) -> crate::Result<Item> {
+    super::encode::fields::<E>(&super::decode::unpacked_record(0, unpacked)?)
+}
+
 /// Collects a struct's fields.
 #[derive(Debug)]
 pub struct Writer {

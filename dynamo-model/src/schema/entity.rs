@@ -27,6 +27,8 @@ pub struct EntitySchema {
     /// Another entity may have the same primary keys, so writes check the tag.
     pub shares_keys: bool,
     pub upgrade: Option<Upgrade>,
+    /// Reads an unpacked item as the struct and gives its fields encoded again, for tools that know no types.
+    pub recode: fn(&Item) -> crate::Result<Item>,
     /// The declaration has an error of its own, so checks that would only repeat it stay quiet.
     pub broken: bool,
 }

@@ -6,6 +6,7 @@ mod builders;
 mod edit;
 mod modify;
 mod operation;
+pub(crate) mod repair;
 mod rewrite;
 mod run;
 mod transaction;

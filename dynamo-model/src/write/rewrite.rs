@@ -86,7 +86,9 @@ impl Planner<'_> {
         if entity.has_key_only_fields {
             read.extend(entity.index_keys().map(|key| key.attribute.name));
         }
-        let mut read = Vec::from_iter(changes.iter().map(|(name, _)| *name).chain(read));
+        // An upgrade can have read any attribute.
+        let upgraded_from = stored.iter().map(|(name, _)| name).filter(|_| entity.upgrade.is_some());
+        let mut read = Vec::from_iter(changes.iter().map(|(name, _)| *name).chain(read).chain(upgraded_from));
         read.sort_unstable();
         read.dedup();
         read.into_iter().for_each(|name| action.guard(Node::unchanged(name, stored), Objection::Outdated));

@@ -64,7 +64,7 @@ pub(super) fn plan(action: Action, old: Option<&Item>, new: Option<&Item>, actio
     Ok(())
 }
 
-fn on_guard(owner: &Action, mut item: Item, effect: Effect, objection: Objection) -> Action {
+pub(super) fn on_guard(owner: &Action, mut item: Item, effect: Effect, objection: Objection) -> Action {
     let (entity, layout) = (owner.entity, owner.entity.layout);
     let owner_key = Value::M(key_of(layout, &owner.item));
     if matches!(effect, Effect::Put) {

@@ -1,0 +1,127 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::tools::survey::{DEFAULT_RATE, DEFAULT_SEGMENTS};
+
+/// Exports, describes, checks and migrates a DynamoDB table from its design in code.
+#[derive(Parser)]
+#[command(after_help = "The Region, credentials and endpoint come from the AWS environment (AWS_PROFILE, AWS_REGION, \
+AWS_ENDPOINT_URL).\nExit status: 0 if all is well, 1 if something was found or is left to do, 2 on an error.")]
+pub(super) struct Arguments {
+    /// The table's physical name, if it is not the declared one
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(super) table: Option<String>,
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Write the table for an infrastructure tool
+    Export {
+        format: ExportFormat,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Write the design for people to read
+    Report {
+        format: ReportFormat,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Compare the design with a committed snapshot, and fail on a change that would strand stored items
+    Check {
+        /// The snapshot
+        file: PathBuf,
+        /// Write the snapshot, if there is none or no change strands items
+        #[arg(long)]
+        update: bool,
+        /// Write the snapshot even if a change strands items
+        #[arg(long)]
+        accept: bool,
+    },
+    #[command(flatten)]
+    Live(LiveCommand),
+}
+
+#[derive(Subcommand)]
+pub(super) enum LiveCommand {
+    /// Compare the design with the live table, and fail on drift
+    Diff {
+        /// Do not count provisioned units as drift, as when auto scaling sets them
+        #[arg(long)]
+        ignore_capacity: bool,
+    },
+    /// Create the table, or add its missing indexes and turn on TTL, the stream and deletion protection
+    Apply {
+        /// Drop this global index if the design lacks it, or rebuild it if it differs
+        #[arg(long, value_name = "NAME")]
+        drop_index: Vec<String>,
+        /// Also make this setting as designed, even if that turns it off or alters its cost
+        #[arg(long, value_name = "SETTING", value_delimiter = ',')]
+        change: Vec<Setting>,
+    },
+    /// Find items that are not as the design would store them
+    Audit(ScanOptions),
+    /// Repair index keys, old shapes and missing guards, safely beside live writers
+    Backfill {
+        /// Write nothing, and list what would be repaired
+        #[arg(long)]
+        dry_run: bool,
+        /// Also remove stray index keys and orphaned guards
+        #[arg(long)]
+        prune: bool,
+        #[command(flatten)]
+        scan: ScanOptions,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Output {
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub(super) output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct ScanOptions {
+    /// How many parts of the table to scan at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEGMENTS)]
+    pub(super) segments: u32,
+    /// The most items to examine in a second; 0 is no limit
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RATE)]
+    pub(super) rate: u32,
+    /// Keep the resume point in this file, go on from it if it exists, and remove it at the end
+    #[arg(long, value_name = "FILE")]
+    pub(super) resume: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum ExportFormat {
+    /// A CloudFormation template, in JSON
+    Cloudformation,
+    /// An aws_dynamodb_table resource
+    Terraform,
+    /// Input for `aws dynamodb create-table --cli-input-json`
+    CreateTable,
+    /// Input for `aws dynamodb update-time-to-live --cli-input-json`
+    Ttl,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum ReportFormat {
+    Markdown,
+    Html,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Setting {
+    Ttl,
+    Stream,
+    Billing,
+    Capacity,
+    Class,
+    Encryption,
+    DeletionProtection,
+}

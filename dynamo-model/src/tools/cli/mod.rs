@@ -1,0 +1,124 @@
+//! The command line. Results go to standard output, and progress and errors to standard error.
+
+mod arguments;
+mod files;
+mod survey;
+mod table;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::arguments::{Arguments, Command, ExportFormat, LiveCommand, Output, ReportFormat};
+use self::files::{remark, say};
+use super::{Design, Export, Impact, Report};
+use crate::Db;
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+impl Design {
+    /// Runs the command that the program's arguments name: `export`, `report`, `check`, `diff`, `apply`, `audit` or
+    /// `backfill`. The last four reach the table through the AWS environment, on a runtime of their own.
+    ///
+    /// The status is 0 if all is well, 1 if something was found or is left to do, and 2 on an error.
+    ///
+    /// ```no_run
+    /// # #[derive(dynamo_model::Table)] struct Shop;
+    /// fn main() -> std::process::ExitCode {
+    ///     dynamo_model::tools::Design::of::<Shop>().run_cli()
+    /// }
+    /// ```
+    #[must_use = "return this from `main`"]
+    pub fn run_cli(&self) -> ExitCode {
+        match self.run(Arguments::parse()) {
+            Ok(true) => ExitCode::SUCCESS,
+            Ok(false) => ExitCode::from(1),
+            Err(error) => {
+                remark(format_args!("error: {error}"));
+                ExitCode::from(2)
+            }
+        }
+    }
+
+    /// Whether all is well.
+    fn run(&self, Arguments { table, command }: Arguments) -> Outcome<bool> {
+        let table = table.as_deref().unwrap_or(self.layout.name);
+        match command {
+            Command::Export { format, output } => {
+                let export = match format {
+                    ExportFormat::Cloudformation => Export::CloudFormation,
+                    ExportFormat::Terraform => Export::Terraform,
+                    ExportFormat::CreateTable => Export::CreateTable,
+                    ExportFormat::Ttl => Export::TimeToLive,
+                };
+                if format == ExportFormat::CreateTable && self.ttl().is_some() {
+                    remark("create-table cannot turn on TTL: `export ttl` gives the input for update-time-to-live.");
+                }
+                output.deliver(&self.export(export, table)?)
+            }
+            Command::Report { format: ReportFormat::Markdown, output } => {
+                output.deliver(&self.report(Report::Markdown))
+            }
+            Command::Report { format: ReportFormat::Html, output } => output.deliver(&self.report(Report::Html)),
+            Command::Check { file, update, accept } => self.check_file(&file, update || accept, accept),
+            // On its own thread, the runtime also starts where the caller already has one.
+            Command::Live(command) => std::thread::scope(|scope| {
+                let run = || tokio::runtime::Runtime::new()?.block_on(self.run_live(command, table));
+                scope.spawn(run).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }),
+        }
+    }
+
+    async fn run_live(&self, command: LiveCommand, table: &str) -> Outcome<bool> {
+        let db = Db::from_env().await.with_name_of(self.layout, table);
+        match command {
+            LiveCommand::Diff { ignore_capacity } => table::diff(self, &db, ignore_capacity).await,
+            LiveCommand::Apply { drop_index, change } => table::apply(self, &db, drop_index, &change).await,
+            LiveCommand::Audit(options) => survey::run(self.backfill(&db).dry_run(), &options).await,
+            LiveCommand::Backfill { dry_run, prune, scan } => {
+                let job = if dry_run { self.backfill(&db).dry_run() } else { self.backfill(&db) };
+                survey::run(if prune { job.prune() } else { job }, &scan).await
+            }
+        }
+    }
+
+    fn check_file(&self, path: &Path, updates: bool, accepts: bool) -> Outcome<bool> {
+        self.require_entities()?;
+        let name = path.display();
+        let changes = match files::read(path)? {
+            Some(snapshot) => Some(self.check(&snapshot).map_err(|error| format!("{name}: {error}"))?),
+            None if updates => None,
+            None => return Err(format!("there is no snapshot at {name}: write the first with --update").into()),
+        };
+        for change in changes.iter().flatten() {
+            let label = match change.impact() {
+                Impact::Safe => "safe",
+                Impact::NeedsBackfill => "needs backfill",
+                Impact::Strands => "strands items",
+            };
+            say(format_args!("{label}: {change}"))?;
+        }
+        let passes = accepts || changes.iter().flatten().all(|change| change.impact() != Impact::Strands);
+        match changes {
+            Some(changes) if changes.is_empty() => say(format_args!("The design is as in {name}."))?,
+            _ if !passes => say("Stored items would be stranded. If none would, record the design with --accept.")?,
+            _ if updates => {
+                files::write(path, &self.snapshot())?;
+                say(format_args!("Wrote {name}."))?;
+            }
+            _ => say("No change strands items. Record the design with --update, so that later checks cover it.")?,
+        }
+        Ok(passes)
+    }
+}
+
+impl Output {
+    fn deliver(&self, text: &str) -> Outcome<bool> {
+        match &self.output {
+            Some(path) => files::write(path, text)?,
+            None => say(text.trim_end())?,
+        }
+        Ok(true)
+    }
+}

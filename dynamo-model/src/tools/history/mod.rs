@@ -1,0 +1,140 @@
+//! The design against an earlier one, under which items were stored.
+
+mod entity;
+mod snapshot;
+
+use std::fmt;
+
+use self::snapshot::{Entity, Snapshot};
+use super::{Design, stored};
+use crate::Result;
+
+/// One change since a snapshot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    impact: Impact,
+    message: String,
+}
+
+/// What a [`Change`] means for the items that are stored. The worst sorts last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Impact {
+    /// They are read and found as before.
+    Safe,
+    /// They are read, but are not up to date until a [backfill](Design::backfill) has run.
+    NeedsBackfill,
+    /// They could no longer be found or read, or would lose a value or a guarantee.
+    Strands,
+}
+
+impl Change {
+    /// What it means for stored items.
+    #[must_use]
+    pub fn impact(&self) -> Impact {
+        self.impact
+    }
+
+    fn new(impact: Impact, message: impl fmt::Display) -> Self {
+        Self { impact, message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Design {
+    /// All that stored items depend on, as JSON to commit and to give to [`check`](Self::check) later.
+    #[must_use]
+    pub fn snapshot(&self) -> String {
+        stored::write(&Snapshot::of(self))
+    }
+
+    /// The changes since [`snapshot`](Self::snapshot) was taken, worst first. With none, the snapshot is up to date.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) if the text is not a snapshot that this release reads, or
+    /// the design has no entity.
+    pub fn check(&self, snapshot: &str) -> Result<Vec<Change>> {
+        self.require_entities()?;
+        let (old, new) = (stored::read::<Snapshot>(snapshot)?, Snapshot::of(self));
+        let mut changes = table_changes(&old, &new);
+        changes.extend(index_changes(&old, &new));
+        changes.extend(entity_changes(&old, &new));
+        if changes.is_empty() && old != new {
+            changes
+                .push(Change::new(Impact::Safe, "names, types or bounds changed in ways that every stored item fits"));
+        }
+        changes.sort_by_key(|change| std::cmp::Reverse(change.impact));
+        Ok(changes)
+    }
+}
+
+fn table_changes(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+    let mut changes = Vec::new();
+    let mut note = |impact, message: &str| changes.push(Change::new(impact, message));
+    if old.table != new.table {
+        let was = &old.table;
+        note(Impact::Strands, &format!("the table was named {was}, and its items are there: keep `name = {was:?}`"));
+    }
+    if old.primary_key != new.primary_key {
+        note(Impact::Strands, "the attributes of the primary key changed, which takes a new table");
+    }
+    match (&old.tag_attribute, &new.tag_attribute) {
+        (was, is) if was == is => {}
+        (Some(was), _) => note(Impact::Strands, &format!("items have their tag in {was:?}: keep `tag = {was:?}`")),
+        (None, _) => note(Impact::NeedsBackfill, "the table has a tag, which stored items lack"),
+    }
+    match (&old.ttl_attribute, &new.ttl_attribute) {
+        (was, is) if was == is => {}
+        (Some(was), Some(_)) => {
+            note(Impact::Strands, &format!("items have their TTL in {was:?}: keep `ttl = {was:?}`"))
+        }
+        (Some(_), None) => note(Impact::Safe, "the table no longer has a TTL"),
+        (None, _) => note(Impact::Safe, "the table has a TTL, which `apply` turns on"),
+    }
+    changes
+}
+
+fn index_changes(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+    let names = std::collections::BTreeSet::from_iter(old.indexes.iter().chain(&new.indexes).map(|index| &index.name));
+    Vec::from_iter(names.into_iter().filter_map(|name| {
+        let [was, is] = [old, new].map(|snapshot| snapshot.indexes.iter().find(|index| index.name == *name));
+        let (impact, what) = match (was, is) {
+            _ if was == is => return None,
+            (Some(was), Some(_)) if was.local => (Impact::Strands, "is local and changed, which takes a new table"),
+            (_, Some(is)) if is.local => (Impact::Strands, "is local and new, which takes a new table"),
+            (None, _) => (Impact::Safe, "is new, and `apply` adds it"),
+            (_, None) => (Impact::Safe, "is no longer in the design"),
+            _ => (Impact::Safe, "changed, so `apply` must be allowed to drop it and build it again"),
+        };
+        Some(Change::new(impact, format_args!("the index {name} {what}")))
+    }))
+}
+
+fn entity_changes(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+    let is_tagged = old.tag_attribute.is_some();
+    let mut changes = Vec::new();
+    let mut unmatched = Vec::from_iter(&new.entities);
+    for was in &old.entities {
+        let by_tag = new.entities.iter().find(|is| is.tag == was.tag || is.aliases.contains(&was.tag));
+        let by_name = || new.entities.iter().find(|is| is.name == was.name);
+        let is_new = |is: &&Entity| old.entities.iter().all(|other| other.tag != is.tag);
+        let by_keys = || new.entities.iter().filter(is_new).find(|is| entity::has_same_primary_key(was, is));
+        match by_tag.or_else(by_name).or_else(by_keys) {
+            Some(is) => {
+                unmatched.retain(|other| other.tag != is.tag);
+                changes.extend(entity::changes(was, is, is_tagged));
+            }
+            None => changes.push(Change::new(
+                Impact::Strands,
+                format_args!("{} is no longer in the design, so nothing reads its items", was.name),
+            )),
+        }
+    }
+    changes.extend(unmatched.iter().map(|is| Change::new(Impact::Safe, format_args!("{} is new", is.name))));
+    changes
+}

@@ -1,0 +1,229 @@
+//! What stored items depend on, as data. This is a stored format: a new member needs a default, or a new version.
+
+use serde::{Deserialize, Serialize};
+
+use crate::attribute::shape::Form;
+use crate::schema::{self, Case, Cut, EntitySchema, FieldSchema, KeyAttribute, Projection, Slot};
+use crate::tools::stored::Stored;
+use crate::tools::{Design, stored_fields};
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Snapshot {
+    pub(super) table: String,
+    pub(super) primary_key: Keys,
+    pub(super) tag_attribute: Option<String>,
+    pub(super) ttl_attribute: Option<String>,
+    pub(super) indexes: Vec<Index>,
+    pub(super) entities: Vec<Entity>,
+}
+
+impl Stored for Snapshot {
+    const NAME: &'static str = "schema snapshot";
+    const VERSION: u32 = 1;
+}
+
+/// Each attribute is its type, a space and its name.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Keys {
+    partition: Vec<String>,
+    sort: Vec<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Index {
+    pub(super) name: String,
+    pub(super) local: bool,
+    key: Keys,
+    /// What it holds besides keys, if not everything.
+    projection: Option<Vec<String>>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Entity {
+    pub(super) name: String,
+    pub(super) tag: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) aliases: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(super) upgrade: bool,
+    pub(super) keys: Vec<Key>,
+    /// The guards' partition keys, each under the attribute of its unique field.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) unique: Vec<Key>,
+    pub(super) fields: Vec<Field>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Key {
+    pub(super) attribute: String,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(super) primary: bool,
+    /// As the user wrote it.
+    pub(super) template: String,
+    /// The literals, and for each part all that decides how a value is written there.
+    pub(super) written: String,
+    /// The attribute of each part's field. A computed part has its name in braces.
+    pub(super) parts: Vec<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Field {
+    pub(super) name: String,
+    pub(super) attribute: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) aliases: Vec<String>,
+    #[serde(rename = "type")]
+    pub(super) type_name: String,
+    pub(super) form: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) range: Option<(String, String)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) max_len: Option<usize>,
+    pub(super) required: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(super) key_only: bool,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+fn owned(texts: &[&str]) -> Vec<String> {
+    Vec::from_iter(texts.iter().copied().map(str::to_owned))
+}
+
+impl Snapshot {
+    /// Lists are sorted, so that reordering declarations changes nothing.
+    pub(super) fn of(design: &Design) -> Self {
+        let layout = design.layout;
+        let mut indexes = Vec::from_iter(layout.indexes.iter().map(Index::of));
+        indexes.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut entities = Vec::from_iter(design.entities.iter().map(|entity| Entity::of(entity)));
+        entities.sort_by(|a, b| a.tag.cmp(&b.tag));
+        Self {
+            table: layout.name.to_owned(),
+            primary_key: Keys::of(&layout.primary),
+            tag_attribute: layout.tag.map(str::to_owned),
+            ttl_attribute: design.ttl().map(str::to_owned),
+            indexes,
+            entities,
+        }
+    }
+}
+
+impl Keys {
+    fn of(index: &schema::Index) -> Self {
+        let describe = |attribute: &KeyAttribute| format!("{} {}", attribute.key_type.as_str(), attribute.name);
+        let [partition, sort] = [index.partition, index.sort].map(|side| side.iter().map(describe).collect());
+        Self { partition, sort }
+    }
+}
+
+impl Index {
+    fn of(index: &schema::Index) -> Self {
+        let mut projection = match index.projection {
+            Projection::All => None,
+            Projection::KeysOnly => Some(Vec::new()),
+            Projection::Include(names) => Some(owned(names)),
+        };
+        projection.iter_mut().for_each(|names| names.sort());
+        Self {
+            name: index.name.to_owned(),
+            local: matches!(index.slot, Slot::Lsi(_)),
+            key: Keys::of(index),
+            projection,
+        }
+    }
+}
+
+impl Entity {
+    fn of(entity: &EntitySchema) -> Self {
+        let keys = entity.primary_keys().chain(entity.index_keys());
+        let mut keys = Vec::from_iter(keys.map(|key| Key::of(key.attribute.name, key.is_primary(), &key.template)));
+        keys.sort_by(|a, b| (!a.primary, &a.attribute).cmp(&(!b.primary, &b.attribute)));
+        keys.dedup_by(|a, b| a.attribute == b.attribute);
+        let unique = entity.unique.iter().map(|unique| Key::of(unique.field.attribute, false, &unique.template));
+        let mut unique = Vec::from_iter(unique);
+        unique.sort_by(|a, b| a.attribute.cmp(&b.attribute));
+        let mut fields = Vec::from_iter(stored_fields(entity).into_iter().map(Field::of));
+        fields.sort_by(|a, b| a.attribute.cmp(&b.attribute));
+        let (name, tag, aliases) = (entity.name.to_owned(), entity.tag.to_owned(), owned(entity.tag_aliases));
+        Self { name, tag, aliases, upgrade: entity.upgrade.is_some(), keys, unique, fields }
+    }
+}
+
+impl Key {
+    fn of(attribute: &str, primary: bool, template: &schema::Template) -> Self {
+        let literal = |text: &str| text.replace('{', "{{").replace('}', "}}");
+        let parts = template.parts.iter().enumerate();
+        let parts =
+            parts.map(|(position, part)| format!("{}{{{}}}", literal(part.before), writing(template, position, part)));
+        Self {
+            attribute: attribute.to_owned(),
+            primary,
+            template: template.text.to_owned(),
+            written: String::from_iter(parts) + &literal(template.tail),
+            parts: template.parts.iter().map(|part| part.source.attribute.to_owned()).collect(),
+        }
+    }
+}
+
+fn writing(template: &schema::Template, position: usize, part: &schema::Part) -> String {
+    let format = part.format;
+    let mut text = match (part.source.shape.form, format.cut) {
+        (_, Cut::Date) | (Form::Date, _) => "date".to_owned(),
+        (_, Cut::Seconds) => "instant.0".to_owned(),
+        (_, Cut::Millis) => "instant.3".to_owned(),
+        (Form::Instant { digits }, _) => format!("instant.{digits}"),
+        (Form::Epoch { digits }, _) => format!("epoch.{digits}"),
+        (Form::Integer | Form::Decimal, _) => "number".to_owned(),
+        (Form::Text | Form::Label, _) if format.raw || template.is_whole_value() => "raw".to_owned(),
+        (Form::Text | Form::Label, _) if template.sorts && !template.ends_at(position) => "ordered".to_owned(),
+        (Form::Text | Form::Label, _) => "text".to_owned(),
+        _ => "raw".to_owned(),
+    };
+    text += match format.case {
+        Case::Kept => "",
+        Case::Lower => ":lower",
+        Case::Upper => ":upper",
+    };
+    text.extend((format.width > 0).then(|| format!(":0{}", format.width)));
+    text.extend((format.shards > 0).then(|| format!(":shard({})", format.shards)));
+    text
+}
+
+impl Field {
+    fn of(field: &FieldSchema) -> Self {
+        let form = match field.shape.form {
+            Form::Text => "text".to_owned(),
+            Form::Label => "label".to_owned(),
+            Form::Fixed { width, .. } => format!("fixed.{width}"),
+            Form::Integer => "integer".to_owned(),
+            Form::Decimal => "decimal".to_owned(),
+            Form::Instant { digits } => format!("instant.{digits}"),
+            Form::Epoch { digits } => format!("epoch.{digits}"),
+            Form::Date => "date".to_owned(),
+            Form::Bytes => "bytes".to_owned(),
+            Form::List => "list".to_owned(),
+            Form::Set => "set".to_owned(),
+            Form::Nullable | Form::Other => "other".to_owned(),
+        };
+        Self {
+            name: field.name.to_owned(),
+            attribute: field.attribute.to_owned(),
+            aliases: owned(field.aliases),
+            type_name: field.type_name.to_owned(),
+            form: field.shape.scalar.map_or(form.clone(), |scalar| format!("{} {form}", scalar.as_str())),
+            range: field.shape.range.map(|(least, greatest)| (least.to_owned(), greatest.to_owned())),
+            max_len: field.max_len,
+            required: !field.is_nullable() && field.default.is_none(),
+            key_only: field.key_only,
+        }
+    }
+
+    pub(super) fn reads(&self, attribute: &str) -> bool {
+        self.attribute == attribute || self.aliases.iter().any(|alias| alias == attribute)
+    }
+}

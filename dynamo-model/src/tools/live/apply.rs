@@ -1,0 +1,122 @@
+//! Mending differences, one at a time.
+
+use std::fmt;
+use std::future::IntoFuture;
+use std::time::Duration;
+
+use super::{Difference, Remedy, Step, Subject};
+use crate::backend::BoxFuture;
+use crate::backend::wire::{TimeToLiveSpecification, UpdateTimeToLive};
+use crate::db::is_ready;
+use crate::tools::{Design, invalid, join};
+use crate::{Db, Error, ErrorKind, Result};
+
+/// Building an index on a large table takes many hours.
+const BUILD_PATIENCE: Duration = Duration::from_secs(48 * 3600);
+/// DescribeTable is eventually consistent, so a change that was accepted can take a moment to show.
+const SHOW_POLLS: u32 = 60;
+const SHOW_PAUSE: Duration = Duration::from_secs(1);
+
+impl Design {
+    /// Brings the table that `db` names to the design: creates it if need be, adds global indexes one at a time, and
+    /// turns on TTL, the stream and deletion protection. It waits for each change, and can be run again if cut short.
+    ///
+    /// Awaited, it gives the differences that are left because they were not [allowed](Apply::allow). If one is
+    /// [impossible](Remedy::Impossible), it fails with [`ErrorKind::Invalid`] and changes nothing.
+    pub fn apply<'a>(&self, db: &Db) -> Apply<'a> {
+        Apply { design: self.clone(), db: db.clone(), allowed: Vec::new(), on_change: Box::new(|_| {}) }
+    }
+}
+
+/// Changes to a table. Awaited, it gives the differences that are left.
+#[must_use = "nothing is changed until this is awaited"]
+pub struct Apply<'a> {
+    design: Design,
+    db: Db,
+    allowed: Vec<Subject>,
+    on_change: Box<dyn FnMut(&Difference) + Send + 'a>,
+}
+
+impl<'a> Apply<'a> {
+    /// Allows the change to `subject` that is made only [if allowed](Remedy::IfAllowed), such as dropping an index.
+    /// An index or a stream that the design has in another form is dropped and made again.
+    pub fn allow(mut self, subject: Subject) -> Self {
+        self.allowed.push(subject);
+        self
+    }
+
+    /// Calls `on_change` as work on each difference begins.
+    pub fn on_change(self, on_change: impl FnMut(&Difference) + Send + 'a) -> Self {
+        Self { on_change: Box::new(on_change), ..self }
+    }
+
+    async fn run(mut self) -> Result<Vec<Difference>> {
+        let (design, db) = (&self.design, &self.db);
+        let mut made = Vec::new();
+        loop {
+            let differences = design.diff(db).await?;
+            let impossible = differences.iter().filter(|difference| difference.remedy() == Remedy::Impossible);
+            let impossible = join(impossible.map(Difference::to_string), "; ");
+            if !impossible.is_empty() {
+                let advice = "DynamoDB cannot change that, so copy the items to a new table";
+                return Err(invalid(format_args!("nothing was changed: {impossible}. {advice}")));
+            }
+            let is_due = |it: &&Difference| it.remedy() == Remedy::Automatic || self.allowed.contains(&it.subject);
+            let Some(next) = differences.iter().find(is_due) else { return Ok(differences) };
+            if made.contains(next) && next.step != Step::Wait {
+                return Err(Error::new(ErrorKind::Contended, format_args!("something else undid a change: {next}")));
+            }
+            (self.on_change)(next);
+            mend(design, db, next).await.map_err(|error| error.within(next))?;
+            made.push(next.clone());
+        }
+    }
+}
+
+async fn mend(design: &Design, db: &Db, difference: &Difference) -> Result<()> {
+    let layout = design.layout;
+    // A table that is deleted meanwhile will never be ready.
+    let settle = || db.wait_for_table(layout, BUILD_PATIENCE, |table| table.is_none() || is_ready(table));
+    settle().await?;
+    let sent = match &difference.step {
+        Step::Wait | Step::Impossible => Ok(()),
+        Step::CreateTable => db.create_layout(layout).await,
+        Step::EnableTtl => db.enable_ttl(layout).await,
+        Step::DisableTtl(name) => {
+            let off = TimeToLiveSpecification::default().attribute_name(name.as_str());
+            let request = UpdateTimeToLive::default().table_name(db.name_of(layout)).time_to_live_specification(off);
+            db.send(request, layout.type_name).await.map(drop).map_err(Error::from)
+        }
+        Step::Update(request, _) => db.send((**request).clone(), layout.type_name).await.map(drop).map_err(Error::from),
+    };
+    // After a lost reply the repeat is refused if the first attempt worked. The table shows whether it did.
+    let unconfirmed = match sent {
+        Err(error) if error.kind() != ErrorKind::OutcomeUnknown => return Err(error),
+        Err(error) => error,
+        Ok(()) => Error::new(ErrorKind::Unavailable, "DynamoDB accepted the change, but the table does not show it"),
+    };
+    for _ in 0..SHOW_POLLS {
+        let is_same = |left: &Difference| (&left.subject, &left.step) == (&difference.subject, &difference.step);
+        settle().await?;
+        if !design.diff(db).await?.iter().any(is_same) {
+            return settle().await;
+        }
+        db.backend().sleep(SHOW_PAUSE).await;
+    }
+    Err(unconfirmed)
+}
+
+impl<'a> IntoFuture for Apply<'a> {
+    type Output = Result<Vec<Difference>>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.run())
+    }
+}
+
+impl fmt::Debug for Apply<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Apply").field("design", &self.design).field("allowed", &self.allowed).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,112 @@
+//! The design against the table as it is.
+
+mod apply;
+mod compare;
+
+use std::fmt;
+
+pub use apply::Apply;
+pub(super) use compare::primary_key_difference;
+
+use super::Design;
+use crate::backend::wire::{DescribeTimeToLive, UpdateTable};
+use crate::{Db, Result};
+
+/// One way in which the live table is not as designed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    subject: Subject,
+    message: String,
+    /// What brings the table closer. An index that must be rebuilt is dropped, and is then a missing one.
+    step: Step,
+}
+
+/// What a [`Difference`] is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Subject {
+    /// The table does not exist.
+    Table,
+    /// The primary key.
+    PrimaryKey,
+    /// The global or local index of this name.
+    Index(String),
+    /// Time to live.
+    Ttl,
+    /// The stream.
+    Stream,
+    /// Provisioned or on-demand billing.
+    Billing,
+    /// The provisioned units of the table or its global indexes, which auto scaling moves.
+    Capacity,
+    /// The table class.
+    Class,
+    /// Encryption with KMS.
+    Encryption,
+    /// Deletion protection.
+    DeletionProtection,
+}
+
+/// What [`Design::apply`] does about a [`Difference`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// It makes the change.
+    Automatic,
+    /// The change drops something, or alters cost or protection, so it is made only if [allowed](Apply::allow).
+    IfAllowed,
+    /// DynamoDB cannot make the change, so it refuses to start.
+    Impossible,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Step {
+    CreateTable,
+    /// DynamoDB is already working on it.
+    Wait,
+    Update(Box<UpdateTable>, Remedy),
+    EnableTtl,
+    DisableTtl(String),
+    Impossible,
+}
+
+impl Difference {
+    /// What differs.
+    #[must_use]
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// What `apply` does about it.
+    #[must_use]
+    pub fn remedy(&self) -> Remedy {
+        match self.step {
+            Step::CreateTable | Step::Wait | Step::EnableTtl => Remedy::Automatic,
+            Step::Update(_, remedy) => remedy,
+            Step::DisableTtl(_) => Remedy::IfAllowed,
+            Step::Impossible => Remedy::Impossible,
+        }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Design {
+    /// Each way in which the table that `db` names is not as designed. It changes nothing.
+    ///
+    /// # Errors
+    /// If the table cannot be described. A table that does not exist is a difference, not an error.
+    pub async fn diff(&self, db: &Db) -> Result<Vec<Difference>> {
+        let name = db.name_of(self.layout);
+        let Some(live) = db.describe(self.layout).await? else {
+            let message = format!("the table {name} does not exist");
+            return Ok(vec![Difference { subject: Subject::Table, message, step: Step::CreateTable }]);
+        };
+        let ttl = db.send(DescribeTimeToLive::default().table_name(name.clone()), self.layout.type_name).await?;
+        Ok(compare::differences(&self.layout.definition(name), self.ttl(), &live, &ttl.time_to_live_description))
+    }
+}

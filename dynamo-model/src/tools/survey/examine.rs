@@ -1,0 +1,129 @@
+//! One item from the scan to its findings: look, repair, and start again after a lost race.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use super::inspect::Known;
+use super::progress::Outcome;
+use super::{Finding, Flaw, Status};
+use crate::backend::wire::GetItem;
+use crate::db::Backoff;
+use crate::key::{ItemId, is_guard_key, key_of};
+use crate::model::decode::expiry_threshold;
+use crate::schema::EntitySchema;
+use crate::tools::Design;
+use crate::write::repair::Repair;
+use crate::{Db, ErrorKind, Item, Result};
+
+pub(super) struct Examiner<'a> {
+    pub(super) design: &'a Design,
+    pub(super) db: &'a Db,
+    pub(super) writes: bool,
+    prunes: bool,
+    /// Stands for the table in writes that are about no entity.
+    pub(super) any_entity: &'static EntitySchema,
+    /// When nothing is written: the first item met for each guard that is missing, which shows up a second.
+    pub(super) claims: Mutex<HashMap<ItemId, Item>>,
+}
+
+/// The findings on one item, over all attempts.
+#[derive(Default)]
+pub(super) struct Log(Vec<Finding>);
+
+impl Log {
+    pub(super) fn note(&mut self, finding: Finding) {
+        self.0.retain(|earlier| (earlier.flaw, earlier.field) != (finding.flaw, finding.field));
+        self.0.push(finding);
+    }
+}
+
+impl<'a> Examiner<'a> {
+    pub(super) fn new(design: &'a Design, db: &'a Db, writes: bool, prunes: bool) -> Result<Self> {
+        Ok(Self { design, db, writes, prunes, any_entity: design.require_entities()?, claims: Mutex::default() })
+    }
+
+    pub(super) async fn examine(&self, mut item: Item) -> Result<Outcome> {
+        let expiry = self.design.ttl().and_then(|name| item.get(name)?.as_number());
+        if expiry.is_some_and(|expiry| *expiry < expiry_threshold(self.db.moment())) {
+            return Ok(Outcome::Expired);
+        }
+        let key = key_of(self.design.layout, &item);
+        let (mut log, mut backoff) = (Log::default(), Backoff::new(self.db));
+        while let Err(error) = self.attempt(&item, &mut log).await {
+            let is_race = matches!(error.kind(), ErrorKind::VersionConflict | ErrorKind::Contended);
+            if let ErrorKind::Invalid(_) = error.kind() {
+                log.0.retain(|finding| finding.status != Status::Repairable);
+                log.note(Finding::new(&key, Flaw::Unwritable, error));
+                break;
+            }
+            if !((is_race || error.kind() == ErrorKind::OutcomeUnknown) && backoff.wait().await) {
+                // One item that is too busy to repair does not stop the job.
+                if is_race && log.0.iter().any(|finding| finding.status == Status::Repairable) {
+                    break;
+                }
+                return Err(error.within(format_args!("stopped at the item {key:?}")));
+            }
+            log.0.retain(|finding| finding.status == Status::Repaired);
+            let Some(current) = self.get(&key).await? else { break };
+            item = current;
+        }
+        Ok(Outcome::Examined(log.0))
+    }
+
+    async fn attempt(&self, item: &Item, log: &mut Log) -> Result<()> {
+        if is_guard_key(self.design.layout, item) {
+            return self.examine_guard(item, log).await;
+        }
+        let known = match Known::identify(self.design, item) {
+            Ok(known) => known,
+            Err(finding) => {
+                log.note(finding);
+                return Ok(());
+            }
+        };
+        match known.mend(self.prunes) {
+            Ok((mended, findings)) => {
+                let repair = || Repair::new(self.db, known.entity).rewrite(&known.reading(), &mended);
+                self.settle(findings, repair, log).await?;
+            }
+            Err(finding) => log.note(finding),
+        }
+        for unique in known.entity.unique {
+            self.examine_unique(&known, unique, log).await?;
+        }
+        Ok(())
+    }
+
+    /// Logs `findings`, and sends the repair that mends them if this job is to.
+    pub(super) async fn settle(
+        &self,
+        mut findings: Vec<Finding>,
+        repair: impl FnOnce() -> Result<Repair<'a>>,
+        log: &mut Log,
+    ) -> Result<()> {
+        let relabel = |findings: &mut [Finding], from, to| {
+            findings.iter_mut().filter(|finding| finding.status == from).for_each(|finding| finding.status = to);
+        };
+        if self.prunes {
+            relabel(&mut findings, Status::Prunable, Status::Repairable);
+        }
+        let mut sent = Ok(());
+        if self.writes && findings.iter().any(|finding| finding.status == Status::Repairable) {
+            sent = repair()?.send().await;
+            // If a write of unknown outcome did not land, the next attempt finds the same flaws and replaces these.
+            if sent.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::OutcomeUnknown) {
+                relabel(&mut findings, Status::Repairable, Status::Repaired);
+            }
+        }
+        findings.into_iter().for_each(|finding| log.note(finding));
+        sent
+    }
+
+    pub(super) fn get_request(&self, key: &Item) -> GetItem {
+        GetItem::default().table_name(self.db.name_of(self.design.layout)).key(key.clone())
+    }
+
+    pub(super) async fn get(&self, key: &Item) -> Result<Option<Item>> {
+        Ok(self.db.send(self.get_request(key).consistent_read(true), self.design.layout.type_name).await?.item)
+    }
+}

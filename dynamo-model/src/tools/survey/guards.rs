@@ -1,0 +1,143 @@
+//! Unique values against their guards, from both ends.
+//!
+//! Writers change an item and its guards together, so two separate reads can disagree when nothing is wrong. Whatever
+//! looks wrong is therefore read again as of one moment before it is reported.
+
+use std::sync::PoisonError;
+
+use super::examine::{Examiner, Log};
+use super::inspect::Known;
+use super::{Finding, Flaw};
+use crate::backend::wire::{TransactGetItem, TransactGetItems};
+use crate::key::{ItemId, key_of};
+use crate::schema::{GUARD_OWNER, UniqueSchema};
+use crate::write::repair::{Repair, Witness, guard_key};
+use crate::{Error, ErrorKind, Item, Result, Value};
+
+/// Bounds an audit's memory. A backfill needs none, since the guards that it writes show up duplicates.
+const MAX_CLAIMS: usize = 500_000;
+
+/// What the owner that a guard names has to do with its value.
+enum Owner {
+    Holds,
+    /// It may hold the value.
+    Unreadable,
+    Absent,
+    HoldsAnother(Known),
+}
+
+impl Owner {
+    /// The proof that the guard is an orphan, if it is one.
+    fn witness<'a>(&'a self, key: &'a Item) -> Option<Witness<'a>> {
+        match self {
+            Self::Holds | Self::Unreadable => None,
+            Self::Absent => Some(Witness::Absent(key)),
+            Self::HoldsAnother(known) => Some(known.witness()),
+        }
+    }
+}
+
+fn changed_hands() -> Error {
+    Error::new(ErrorKind::VersionConflict, "a guard changed hands while it was examined")
+}
+
+impl Examiner<'_> {
+    fn owner_key(&self, guard: &Item) -> Option<Item> {
+        let Value::M(owner) = guard.get(GUARD_OWNER)? else { return None };
+        let (layout, key) = (self.design.layout, key_of(self.design.layout, owner));
+        (key.len() == layout.primary.key_attributes().count()).then_some(key)
+    }
+
+    fn owner(&self, stored: Option<&Item>, guard_key: &Item) -> Owner {
+        match stored.map(|stored| Known::identify(self.design, stored)) {
+            None => Owner::Absent,
+            Some(Err(_)) => Owner::Unreadable,
+            Some(Ok(known)) if known.holds(guard_key) => Owner::Holds,
+            Some(Ok(known)) => Owner::HoldsAnother(known),
+        }
+    }
+
+    async fn get_together(&self, keys: &[&Item]) -> Result<impl Iterator<Item = Option<Item>> + use<>> {
+        let gets = keys.iter().map(|key| TransactGetItem::default().get(self.get_request(key)));
+        let request = TransactGetItems::default().transact_items(Vec::from_iter(gets));
+        let responses = self.db.send(request, self.design.layout.type_name).await?.responses;
+        if responses.len() != keys.len() {
+            return Err(Error::bad_reply("does not have one response for each item asked for"));
+        }
+        Ok(responses.into_iter().map(|response| response.item.filter(|item| !item.is_empty())))
+    }
+
+    pub(super) async fn examine_guard(&self, guard: &Item, log: &mut Log) -> Result<()> {
+        let key = key_of(self.design.layout, guard);
+        let Some(owner_key) = self.owner_key(guard) else {
+            log.note(Finding::new(&key, Flaw::UnknownItem, "it has the key of a guard, but names no owner"));
+            return Ok(());
+        };
+        if self.owner(self.get(&owner_key).await?.as_ref(), &key).witness(&owner_key).is_none() {
+            return Ok(());
+        }
+        let mut together = self.get_together(&[&key, &owner_key]).await?;
+        let Some(guard) = together.next().flatten() else { return Ok(()) };
+        if self.owner_key(&guard).as_ref() != Some(&owner_key) {
+            return Err(changed_hands());
+        }
+        let owner = self.owner(together.next().flatten().as_ref(), &key);
+        let Some(witness) = owner.witness(&owner_key) else { return Ok(()) };
+        let problem = if matches!(owner, Owner::Absent) { "does not exist" } else { "does not hold this value" };
+        let finding =
+            Finding::new(&key, Flaw::OrphanedGuard, format_args!("this guard's owner {owner_key:?} {problem}"));
+        let repair = || Ok(Repair::new(self.db, self.any_entity).require(&witness)?.delete_guard(&guard));
+        self.settle(vec![finding], repair, log).await
+    }
+
+    pub(super) async fn examine_unique(&self, scanned: &Known, unique: &UniqueSchema, log: &mut Log) -> Result<()> {
+        let Some(key) = guard_key(scanned.entity, unique, &scanned.fields)? else { return Ok(()) };
+        let named = self.get(&key).await?.and_then(|guard| self.owner_key(&guard));
+        if named.as_ref() == Some(&scanned.key) {
+            return Ok(());
+        }
+        let rival_key = named.clone().or_else(|| self.earlier_claim(&key, &scanned.key));
+        let keys = Vec::from_iter([&scanned.key, &key].into_iter().chain(&rival_key));
+        let mut together = self.get_together(&keys).await?;
+        let current = together.next().flatten();
+        // A writer that has changed or deleted the value since the scan has seen to its guards.
+        let current = current.and_then(|item| Known::identify(self.design, &item).ok());
+        let Some(known) = current.filter(|known| known.holds(&key)) else { return Ok(()) };
+        let guard = together.next().flatten().unwrap_or_else(|| key.clone());
+        if self.owner_key(&guard) != named {
+            return Err(changed_hands());
+        }
+        let name = unique.field.name;
+        let finding = |flaw, problem: &str| Finding {
+            field: Some(name),
+            ..known.finding(flaw, format_args!("`{name}` {problem}"))
+        };
+        let rival = rival_key.as_ref().map(|rival| (rival, self.owner(together.next().flatten().as_ref(), &key)));
+        let finding = match &rival {
+            Some((rival, Owner::Holds)) => finding(Flaw::Duplicate, &format!("is the same as that of {rival:?}")),
+            Some((rival, Owner::Unreadable)) => {
+                finding(Flaw::Duplicate, &format!("is reserved for {rival:?}, which cannot be read"))
+            }
+            _ => finding(Flaw::MissingGuard, "has no guard of its own"),
+        };
+        let repair = || {
+            let mut repair = Repair::new(self.db, known.entity).require(&known.witness())?;
+            if let Some(witness) = rival.as_ref().and_then(|(key, owner)| owner.witness(key)) {
+                repair = repair.require(&witness)?;
+            }
+            Ok(repair.give_guard(&guard, &known.key))
+        };
+        self.settle(vec![finding], repair, log).await
+    }
+
+    /// Notes that `claimant` holds the value of a missing guard, and gives the other item that did so first.
+    fn earlier_claim(&self, guard_key: &Item, claimant: &Item) -> Option<Item> {
+        let id = ItemId::new(Default::default(), self.design.layout, guard_key);
+        let mut claims = self.claims.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = claims.get(&id).cloned();
+        if earlier.is_none() && !self.writes && claims.len() < MAX_CLAIMS {
+            claims.insert(id, claimant.clone());
+        }
+        earlier.filter(|earlier| earlier != claimant)
+    }
+}

@@ -1,0 +1,174 @@
+//! How far a scan has come. Its resume point is a stored format.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Status};
+use crate::tools::invalid;
+use crate::tools::stored::{self, Stored};
+use crate::{Item, Result};
+
+const KEPT_FINDINGS: usize = 1000;
+const MAX_SEGMENTS: usize = 256;
+
+/// How far an audit or a backfill has come. Its counts include those of the runs that it resumed.
+#[derive(Clone, Debug)]
+pub struct Progress {
+    point: ResumePoint,
+    estimated_total: u64,
+    findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct ResumePoint {
+    job: Job,
+    counts: Counts,
+    segments: Vec<Position>,
+}
+
+impl Stored for ResumePoint {
+    const NAME: &'static str = "resume point";
+    const VERSION: u32 = 1;
+}
+
+/// What a scan is for. Resuming any other from its point would skip items that were never checked that way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Job {
+    pub(super) writes: bool,
+    pub(super) prunes: bool,
+    /// The table's ARN, which has its account and Region.
+    pub(super) table: String,
+    /// Tells a table from an earlier one of the same name.
+    pub(super) table_id: Option<String>,
+    /// A hash of the design's snapshot.
+    pub(super) design: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Counts {
+    scanned: u64,
+    expired: u64,
+    repaired: u64,
+    remaining: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Position {
+    Start,
+    After(Item),
+    Done,
+}
+
+/// What became of one scanned item.
+pub(super) enum Outcome {
+    Expired,
+    Examined(Vec<Finding>),
+}
+
+impl Progress {
+    pub(super) fn begin(job: Job, segments: u32, resume_point: Option<&str>, estimated_total: u64) -> Result<Self> {
+        let resumed = resume_point.map(stored::read::<ResumePoint>).transpose()?;
+        let count = resumed.as_ref().map_or(segments as usize, |point| point.segments.len());
+        if !(1..=MAX_SEGMENTS).contains(&count) {
+            return Err(invalid(format_args!("a scan has 1 to {MAX_SEGMENTS} segments, not {count}")));
+        }
+        let point = match resumed {
+            None => ResumePoint { job, counts: Counts::default(), segments: vec![Position::Start; count] },
+            Some(point) if point.job == job => point,
+            Some(ResumePoint { job: other, .. }) => {
+                let of = match other {
+                    _ if other.table != job.table => format!("the table {}", other.table),
+                    _ if other.table_id != job.table_id => "an earlier table of this name".to_owned(),
+                    _ if other.design != job.design => "another version of the design".to_owned(),
+                    Job { writes, prunes, .. } => {
+                        let job = if writes { "a backfill" } else { "an audit or a dry run" };
+                        format!("{job} that {}", if prunes { "prunes" } else { "does not prune" })
+                    }
+                };
+                return Err(invalid(format_args!("this resume point is of {of}: start again without it")));
+            }
+        };
+        Ok(Self { point, estimated_total, findings: Vec::new() })
+    }
+
+    pub(super) fn segments(&self) -> &[Position] {
+        &self.point.segments
+    }
+
+    /// Records a finished page, and gives its findings.
+    pub(super) fn advance(&mut self, segment: usize, next: Position, outcomes: Vec<Outcome>) -> Vec<Finding> {
+        if let Some(position) = self.point.segments.get_mut(segment) {
+            *position = next;
+        }
+        let counts = &mut self.point.counts;
+        let add = |count: &mut u64, holds: bool| *count = count.saturating_add(holds.into());
+        let mut found = Vec::new();
+        for outcome in outcomes {
+            add(&mut counts.scanned, true);
+            add(&mut counts.expired, matches!(outcome, Outcome::Expired));
+            if let Outcome::Examined(findings) = outcome {
+                add(&mut counts.repaired, findings.iter().any(|finding| finding.status == Status::Repaired));
+                add(&mut counts.remaining, findings.iter().any(|finding| finding.status != Status::Repaired));
+                found.extend(findings);
+            }
+        }
+        let left = found.iter().filter(|finding| finding.status != Status::Repaired);
+        self.findings.extend(left.take(KEPT_FINDINGS - self.findings.len()).cloned());
+        found
+    }
+
+    /// The items read, guards and expired items included.
+    #[must_use]
+    pub fn scanned(&self) -> u64 {
+        self.point.counts.scanned
+    }
+
+    /// DynamoDB's count of the table's items, which can be six hours old.
+    #[must_use]
+    pub fn estimated_total(&self) -> u64 {
+        self.estimated_total
+    }
+
+    /// The items that were passed over because they have expired.
+    #[must_use]
+    pub fn expired(&self) -> u64 {
+        self.point.counts.expired
+    }
+
+    /// The items on which something was repaired.
+    #[must_use]
+    pub fn repaired(&self) -> u64 {
+        self.point.counts.repaired
+    }
+
+    /// The items on which something is still wrong.
+    #[must_use]
+    pub fn remaining(&self) -> u64 {
+        self.point.counts.remaining
+    }
+
+    /// The first 1,000 findings of this run that were not repaired. An observer is given every finding.
+    #[must_use]
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Whether the whole table has been read.
+    #[must_use]
+    pub fn is_finished(&self) -> bool {
+        self.segments().iter().all(|position| *position == Position::Done)
+    }
+
+    /// Whether the whole table has been read, and nothing is still wrong.
+    #[must_use]
+    pub fn is_clean(&self) -> bool {
+        self.is_finished() && self.remaining() == 0
+    }
+
+    /// JSON from which the job can [go on](super::Backfill::resume). It holds the keys of some items.
+    #[must_use]
+    pub fn resume_point(&self) -> String {
+        stored::write(&self.point)
+    }
+}

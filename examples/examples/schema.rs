@@ -1,0 +1,8 @@
+//! The schema tools, mounted on AWS's OnlineShop design: `cargo run --example schema -- --help`.
+
+use dynamo_model::tools::Design;
+use dynamo_model_examples::online_shop::OnlineShop;
+
+fn main() -> std::process::ExitCode {
+    Design::of::<OnlineShop>().run_cli()
+}

@@ -1,0 +1,174 @@
+#![allow(dead_code, reason = "the entities are only described")]
+
+use dynamo_model::prelude::*;
+use dynamo_model::tools::Impact::{NeedsBackfill, Safe, Strands};
+use dynamo_model::tools::{Design, Impact};
+use dynamo_model::{Item, ValueError};
+use jiff::Timestamp;
+
+use crate::designs::{Awkward, Everything, after, before};
+use crate::support::assert_invalid;
+
+/// The design of one entity that is its own table, with the tag "user" unless it has another name.
+macro_rules! design {
+    ([$($options:tt)*] $($fields:tt)*) => { design!(User (gsi1) [$($options)*] $($fields)*) };
+    ($name:ident ($($table:tt)*) [$($options:tt)*] $($fields:tt)*) => {{
+        #[derive(Entity)]
+        #[dynamo(table(name = "App", $($table)*), $($options)*)]
+        struct $name { $($fields)* }
+        Design::of::<$name>()
+    }};
+}
+
+/// A user with an id and these fields.
+macro_rules! user {
+    ($($fields:tt)*) => { design!([pk = "U#{id}", sk = "U"] id: String, $($fields)*) };
+}
+
+fn upgrade(_: &mut Item) -> Result<(), ValueError> {
+    Ok(())
+}
+
+#[track_caller]
+fn assert_worst(old: &Design, new: &Design, impact: Impact, words: &str) {
+    let changes = new.check(&old.snapshot()).unwrap();
+    assert_eq!(changes.first().map(|change| change.impact()), Some(impact), "{changes:?}");
+    assert!(
+        changes.iter().any(|change| change.impact() == impact && change.to_string().contains(words)),
+        "{changes:?}"
+    );
+}
+
+#[test]
+fn an_unchanged_design_has_no_changes() {
+    for design in [Design::of::<Everything>(), Design::of::<Awkward>()] {
+        assert_eq!(design.check(&design.snapshot()).unwrap(), []);
+    }
+    assert_eq!(user!(a: u8, b: bool).check(&user!(b: bool, a: u8).snapshot()).unwrap(), []);
+}
+
+#[test]
+fn a_primary_key_must_be_written_as_it_was() {
+    let old = design!([pk = "U#{id}", sk = "{at}#{b}"] id: String, at: Timestamp, b: String);
+    for new in [
+        design!([pk = "USER#{id}", sk = "{at}#{b}"] id: String, at: Timestamp, b: String),
+        design!([pk = "U#{id:lower}", sk = "{at}#{b}"] id: String, at: Timestamp, b: String),
+        design!([pk = "U#{b}", sk = "{at}#{id}"] id: String, at: Timestamp, b: String),
+        design!([pk = "U#{id}", sk = "{at}#{b}"] id: String, #[dynamo(time = ms)] at: Timestamp, b: String),
+        design!(User (gsi1, raw) [pk = "U#{id}", sk = "{at}#{b}"] id: String, at: Timestamp, b: String),
+    ] {
+        assert_worst(&old, &new, Strands, "would not be found");
+    }
+    let renamed =
+        design!([pk = "U#{uid}", sk = "{at}#{b}"] #[dynamo(rename = "id")] uid: String, at: Timestamp, b: String);
+    assert_worst(&old, &renamed, Safe, "names");
+}
+
+#[test]
+fn a_key_only_field_has_no_name_to_keep_but_needs_its_key() {
+    let old = design!([pk = "U#{a}", sk = "U", gsi1pk = "B#{b}", gsi1sk = "U"] #[dynamo(key_only)] a: String, #[dynamo(key_only)] b: String);
+    let renamed = design!([pk = "U#{x}", sk = "U", gsi1pk = "B#{y}", gsi1sk = "U"] #[dynamo(key_only)] x: String, #[dynamo(key_only)] y: String);
+    assert_worst(&old, &renamed, Safe, "names");
+    let moved = design!([pk = "U#{a}", sk = "U", gsi1pk = "C#{b}", gsi1sk = "U"] #[dynamo(key_only)] a: String, #[dynamo(key_only)] b: String);
+    assert_worst(&old, &moved, Strands, "`b` only inside a key");
+    let stored =
+        design!([pk = "U#{a}", sk = "U", gsi1pk = "B#{b}", gsi1sk = "U"] a: String, #[dynamo(key_only)] b: String);
+    assert_worst(&old, &stored, Strands, "`a` only inside a key");
+}
+
+#[test]
+fn a_tag_changes_only_with_an_alias() {
+    let aliased = design!(Member (gsi1) [pk = "U#{id}", sk = "U", alias = "user"] id: String);
+    let renamed = design!(Member (gsi1) [pk = "U#{id}", sk = "U"] id: String);
+    assert_worst(&user!(), &renamed, Strands, "add `alias = \"user\"`");
+    assert_worst(&user!(), &aliased, NeedsBackfill, "its tag changed");
+    assert_worst(&aliased, &renamed, Strands, "the old tag \"user\" is no longer read");
+    assert_worst(&user!(), &design!(Member (gsi1) [pk = "U#{id}", sk = "U", tag = "user"] id: String), Safe, "names");
+    assert_worst(&user!(), &design!(Team (gsi1) [pk = "T#{id}", sk = "T"] id: String), Strands, "User is no longer");
+}
+
+#[test]
+fn a_new_field_must_have_a_value_in_old_items() {
+    assert_worst(&user!(), &user!(age: u8), Strands, "`age` is new and required");
+    assert_worst(&user!(), &user!(age: Option<u8>), Safe, "`age` is new");
+    assert_worst(&user!(), &user!(#[dynamo(default)] age: u8), Safe, "`age` is new");
+    assert_worst(&user!(age: Option<u8>), &user!(age: u8), Strands, "now required");
+    let upgraded = design!([pk = "U#{id}", sk = "U", upgrade = upgrade] id: String, age: u8);
+    assert_worst(&user!(), &upgraded, NeedsBackfill, "the upgrade must handle");
+    assert_worst(&upgraded, &user!(age: u8), Strands, "its upgrade is gone");
+    let again = design!([pk = "U#{id}", sk = "U", upgrade = upgrade] id: String, age: u8, name: String);
+    assert_worst(&upgraded, &again, Strands, "if the upgrade handles it");
+}
+
+#[test]
+fn a_renamed_field_needs_its_old_name() {
+    let (old, aliased) = (user!(mail: Option<String>), user!(#[dynamo(alias = "mail")] email: Option<String>));
+    assert_worst(&old, &user!(email: Option<String>), Strands, "add `alias = \"mail\"`");
+    assert_worst(&old, &aliased, NeedsBackfill, "moved from \"mail\" to \"email\"");
+    assert_worst(&aliased, &user!(email: Option<String>), Strands, "after a backfill");
+    assert_worst(&old, &user!(), Safe, "every stored item fits");
+}
+
+#[test]
+fn a_type_may_only_widen() {
+    let old = user!(n: u32);
+    for wider in [user!(n: u64), user!(n: i64), user!(n: f64)] {
+        assert_worst(&old, &wider, Safe, "fits");
+    }
+    for other in [user!(n: u16), user!(n: i32), user!(n: String), user!(#[dynamo(as_text)] n: u32)] {
+        assert_worst(&old, &other, Strands, "`n` changed from u32");
+    }
+    assert_worst(&user!(n: Vec<String>), &user!(n: Vec<u32>), Strands, "`n` changed");
+    assert_worst(&user!(n: Vec<u32>), &user!(#[dynamo(max_len = 3)] n: Vec<u32>), Strands, "longer than 3");
+    assert_worst(
+        &user!(#[dynamo(time = epoch_s)] n: Timestamp),
+        &user!(#[dynamo(time = epoch_ms)] n: Timestamp),
+        Strands,
+        "epoch.3",
+    );
+}
+
+#[test]
+fn guards_must_stay_where_they_are() {
+    let unique = user!(#[dynamo(unique)] mail: String);
+    assert_worst(&user!(mail: String), &unique, NeedsBackfill, "have no guard");
+    assert_worst(&unique, &user!(mail: String), NeedsBackfill, "until pruned");
+    assert_worst(&unique, &user!(#[dynamo(unique, alias = "mail")] email: String), Strands, "could be taken again");
+    let kept = user!(#[dynamo(unique(name = "user#mail"), alias = "mail")] email: String);
+    assert_worst(&unique, &kept, NeedsBackfill, "moved");
+}
+
+#[test]
+fn the_table_itself_is_compared() {
+    assert_worst(
+        &user!(),
+        &design!(User (gsi1, pk = "PK") [pk = "U#{id}", sk = "U"] id: String),
+        Strands,
+        "primary key",
+    );
+    assert_worst(
+        &user!(),
+        &design!(User (gsi1, tag = "kind") [pk = "U#{id}", sk = "U"] id: String),
+        Strands,
+        "tag = \"type\"",
+    );
+    assert_worst(&user!(), &design!(User (gsi1, lsi1) [pk = "U#{id}", sk = "U"] id: String), Strands, "LSI_1 is local");
+    assert_worst(&user!(), &design!(User (gsi1, gsi2) [pk = "U#{id}", sk = "U"] id: String), Safe, "GSI_2 is new");
+    assert_worst(&user!(), &Design::of::<before::Ticket>(), Strands, "was named App");
+}
+
+#[test]
+fn version_1_of_the_snapshot_is_kept() {
+    let (golden, design) = (include_str!("snapshot-1.json"), Design::of::<after::Ticket>());
+    assert_eq!(design.snapshot(), golden);
+    assert_eq!(design.check(&format!("\u{feff}{}", golden.replace('\n', "\r\n"))).unwrap(), []);
+    for (text, words) in [
+        (golden.replace("\"version\": 1", "\"version\": 2"), "version 2"),
+        (golden.replace("  \"table\"", "<<<<<<< HEAD\n  \"table\""), "merge conflict"),
+        (golden.replace("\"entities\"", "\"things\""), "missing field `entities`"),
+        (String::new(), "cannot read this as a schema snapshot"),
+        ("[".repeat(100_000), "cannot read this as a schema snapshot"),
+    ] {
+        assert_invalid(&design.check(&text).unwrap_err(), words);
+    }
+}

@@ -1,0 +1,13 @@
+//! The schema tools, as library calls and as a command line.
+
+mod apply;
+mod backfill;
+mod check;
+mod command_line;
+mod designs;
+mod evolution;
+mod export;
+mod guards;
+mod life;
+mod report;
+mod support;
