@@ -66,9 +66,12 @@ async fn run(file: &Path) -> Result<(), Box<dyn Error>> {
     db.create_table::<OnlineShop>().await?;
     db.batch_write(&entities).await?;
     let diff = original.diff(&copy);
-    let same = entities.len().saturating_sub(diff.items().iter().filter(|item| item.table == table).count());
+    let changes = Vec::from_iter(diff.items().iter().filter(|change| change.table == table));
+    let same = entities.len() - changes.iter().filter(|change| change.before.is_some()).count();
     println!("\nWritten back to an empty table, {same} of {} items are the same.", entities.len());
-    print!("{diff}");
+    for change in changes {
+        println!("{change}");
+    }
     Ok(())
 }
 
