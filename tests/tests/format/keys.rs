@@ -152,7 +152,7 @@ fn shard_numbers() {
             ]
             a: String = text.into(),
         );
-        golden.both_ways(&name, keyed);
+        golden.both_ways(name, keyed);
     }
     let others = entity!(
         table(), [
