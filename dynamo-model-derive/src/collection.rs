@@ -1,11 +1,11 @@
 //! `#[derive(Collection)]`: several entities out of one partition.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, LitStr, Type};
 
-use crate::context::{Context, const_check};
+use crate::context::{Context, enforce};
 use crate::field::{unwrap_type, written};
 use crate::options::Options;
 use crate::slot::{Side, Slot};
@@ -14,7 +14,7 @@ use crate::template::Template;
 struct Member<'a> {
     ident: &'a Ident,
     entity: &'a Type,
-    /// The method of `Rows` that reads it.
+    /// The method of `Member` that reads it.
     read: Ident,
 }
 
@@ -55,23 +55,26 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
         Vec::from_iter(names.iter().enumerate().map(|(position, name)| {
             syn::parse_str::<Ident>(name).unwrap_or_else(|_| format_ident!("argument{position}"))
         }));
-    let types = Vec::from_iter((0..names.len()).map(|position| format_ident!("Part{position}")));
+    let types = Vec::from_iter((0..names.len()).map(|position| format_ident!("__Part{position}")));
     let positions = (0..names.len()).map(syn::Index::from);
     let (index, count, first_entity) = (slot.marker(), names.len(), first.entity);
-    let partitioned = quote!(__p::Partitioned<#index, (#(&'static __p::Typed<#types>,)*)>);
+    let fields = quote!((#(&'static __p::Typed<#types>,)*));
+    let partitioned = quote!(__p::Partitioned<#index, #fields, _>);
+    // Named once, so that a misspelt table is one error.
+    let table_alias = Ident::new("__Table", table.span());
     let (label, traced) = (name.to_string(), format!("{name}::{function}"));
     let doc = format!("The partition that holds one `{name}`.");
-    let schemas =
-        members.iter().map(|Member { entity, .. }| quote_spanned!(entity.span()=> __p::listed::<#entity, #table>()));
+    let schemas = members.iter().map(|Member { entity, .. }| quote!(<#entity as __p::Member<__Table>>::LISTED));
     let reads =
-        members.iter().enumerate().map(|(position, Member { ident, read, .. })| quote!(#ident: rows.#read(#position)?));
-    let checks = (!context.has_errors()).then(|| checks(name, *slot, &templates, &members));
+        members.iter().enumerate().map(|(position, Member { ident, entity, read })| quote!(#ident: <#entity as __p::Member<__Table>>::#read(&__rows, #position)?));
+    let checks = if context.has_errors() { context.failure() } else { checks(name, *slot, &templates, &members) };
     quote! {
+        type __Table = #table;
         impl #name {
             #[doc = #doc]
             #visibility fn #function<#(#types: 'static),*>(#(#parameters: impl __dm::expr::Arg<#types>),*) -> __dm::pattern::Partition<Self, #index>
             where
-                for<'deferred> #first_entity: #partitioned,
+                for<'deferred> #first_entity: __p::Partitioned<#index, #fields, { #checks }>,
             {
                 let __fields = <#first_entity as #partitioned>::FIELDS;
                 let __arguments = __p::Arguments::new(#count)#(.with(__fields.#positions, #parameters))*;
@@ -84,13 +87,12 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
         impl __dm::Readable for #name {
             type Output = Self;
             const SOURCE: &'static __p::Source =
-                &__p::Source { name: #label, layout: <#table as __dm::Table>::LAYOUT, entities: &[#(#schemas),*], view: __None };
-            fn __gather(rows: __p::Rows) -> __dm::Result<Self> { __Ok(Self { #(#reads),* }) }
+                &__p::Source { name: #label, layout: <#table_alias as __dm::Table>::LAYOUT, entities: &[#(#schemas),*], view: __None };
+            fn __gather(__rows: __p::Rows) -> __dm::Result<Self> { __Ok(Self { #(#reads),* }) }
         }
 
         #[diagnostic::do_not_recommend]
-        impl __p::InTable<#table> for #name {}
-        #checks
+        impl __p::InTable<__Table> for #name {}
     }
 }
 
@@ -106,7 +108,7 @@ fn members<'a>(context: &Context, input: &'a DeriveInput) -> Vec<Member<'a>> {
         if members.iter().any(|other| written(other.entity) == written(entity)) {
             context.error(
                 entity.span(),
-                format!("a collection has one field for each entity, and `{}` has two", written(entity)),
+                format!("a collection has one field for each entity, and `{}` has two: merge them", written(entity)),
             );
         }
         members.extend(field.ident.as_ref().map(|ident| Member { ident, entity, read: format_ident!("{read}") }));
@@ -114,16 +116,17 @@ fn members<'a>(context: &Context, input: &'a DeriveInput) -> Vec<Member<'a>> {
     members
 }
 
+/// The contents of a block that is `true`, or else an error at the first member that does not fit.
 fn checks(name: &Ident, slot: Slot, templates: &[Template], members: &[Member<'_>]) -> TokenStream {
     let source = quote!(<#name as __dm::Readable>::SOURCE);
     let unnamed = |_: &_| quote!(&__p::FieldSchema::new("", "", ""));
     let templates = templates.iter().map(|template| template.emit(false, &quote!(#source.layout.raw), unnamed));
     let slot = slot.value();
     let checks = members.iter().enumerate().map(|(position, member)| {
-        const_check(
+        enforce(
             member.entity.span(),
             &quote!(__p::check_member(#source.entities[0], #source.entities[#position], #slot, __TEMPLATES)),
         )
     });
-    quote!(const __TEMPLATES: &[__p::Template] = &[#(#templates),*]; #(#checks)*)
+    quote!(const __TEMPLATES: &[__p::Template] = &[#(#templates),*]; #(#checks)* true)
 }

@@ -7,11 +7,15 @@ mod attribute;
 mod collection;
 mod context;
 mod entity;
+mod fallback;
 mod field;
+mod names;
 mod options;
 mod slot;
 mod table;
 mod template;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use proc_macro::TokenStream;
@@ -23,14 +27,21 @@ use crate::options::Options;
 type Expand = fn(&Context, &DeriveInput, Options) -> proc_macro2::TokenStream;
 
 fn derive(input: TokenStream, expand: Expand) -> TokenStream {
-    let input = syn::parse_macro_input!(input as DeriveInput);
-    let mut context = Context::default();
-    let mut options = Options::of(&context, &input.attrs);
-    if let Some(path) = options.value(&context, "crate") {
-        context.set_crate(&path);
-    }
-    let code = expand(&context, &input, options);
-    context.finish(&code).into()
+    generate(&syn::parse_macro_input!(input as DeriveInput), expand).into()
+}
+
+fn generate(input: &DeriveInput, expand: Expand) -> proc_macro2::TokenStream {
+    let run = |mut context: Context| {
+        let mut options = Options::of(&context, &input.attrs);
+        if let Some(path) = options.value(&context, "crate") {
+            context.set_crate(&path);
+        }
+        let code = expand(&context, input, options);
+        (context, code)
+    };
+    let (context, code) = run(Context::default());
+    let (context, code) = if context.has_typos() { run(context.with_typos_corrected()) } else { (context, code) };
+    context.finish(&code)
 }
 
 /// Declares a table, on an enum with one variant for each entity, or on a unit struct.
@@ -50,6 +61,8 @@ pub fn derive_table(input: TokenStream) -> TokenStream {
 ///
 /// On a field it takes `rename`, `alias`, `default`, `skip`, `flatten`, `with`, `serde`, `as_text`, `time`, `max_len`,
 /// `key_only`, `version`, `unique`, `ttl`, `created_at` and `updated_at`.
+///
+/// If the dependency is renamed, this and every other derive takes `crate = its_name`.
 #[proc_macro_derive(Entity, attributes(dynamo))]
 pub fn derive_entity(input: TokenStream) -> TokenStream {
     derive(input, entity::expand)

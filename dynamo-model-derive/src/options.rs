@@ -1,11 +1,12 @@
 //! The contents of `#[dynamo(..)]`: `flag`, `name = value` and `name(..)`, taken one by one by name.
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, Parser};
 use syn::punctuated::Punctuated;
 use syn::{LitStr, Token};
 
-use crate::context::{Context, suggestion};
+use crate::context::{Context, nearest, suggestion};
 
 pub struct Entry {
     pub name: Ident,
@@ -26,10 +27,15 @@ pub struct Options {
 }
 
 /// Splits at the commas that are outside `<..>`.
-pub fn split(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
+fn split(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
     let (mut pieces, mut piece, mut depth) = (Vec::new(), Vec::new(), 0_usize);
     for token in tokens {
         match &token {
+            // A `macro_rules` fragment, such as `$option:meta`, comes in an invisible group.
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None && piece.is_empty() => {
+                piece.extend(group.stream());
+                continue;
+            }
             TokenTree::Punct(punct) if punct.as_char() == ',' && depth == 0 => {
                 pieces.push(std::mem::take(&mut piece));
                 continue;
@@ -45,20 +51,54 @@ pub fn split(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
     pieces
 }
 
+/// Splits `piece` where another option begins with no comma before it.
+fn mend_commas(context: &Context, mut piece: Vec<TokenTree>) -> Vec<Vec<TokenTree>> {
+    let is_word = |token: &TokenTree| syn::parse2::<syn::Ident>(token.clone().into()).is_ok();
+    let ends_option = |token: &TokenTree| match token {
+        TokenTree::Group(group) => group.delimiter() != Delimiter::Brace,
+        _ => matches!(token, TokenTree::Literal(_)) || is_word(token),
+    };
+    let mut pieces = Vec::new();
+    while let Some(last) = piece.windows(2).position(|pair| matches!(pair, [a, b] if ends_option(a) && is_word(b))) {
+        let rest = piece.split_off(last + 1);
+        rest.iter().take(1).for_each(|next| context.error(next.span(), format!("a comma is missing before `{next}`")));
+        pieces.push(std::mem::replace(&mut piece, rest));
+    }
+    pieces.push(piece);
+    pieces
+}
+
 impl Entry {
     pub fn span(&self) -> Span {
         self.name.span()
     }
 
-    /// The value after `=`. `example` shows one, for when it is missing.
+    /// The value after `=`.
     pub fn parse<T: Parse>(&self, context: &Context) -> Option<T> {
         match &self.body {
-            Body::Value(tokens) => context.ok(syn::parse2(tokens.clone())),
+            Body::Value(tokens) => {
+                syn::parse2(tokens.clone()).map_or_else(|error| self.mend_quotes(context, tokens, error), Some)
+            }
             _ => {
                 context.error(self.span(), format!("`{0}` needs a value: write `{0} = ..`", self.name));
                 None
             }
         }
+    }
+
+    /// Reports a value that did not parse, and reads it anyway if only its quotes were wrong.
+    fn mend_quotes<T: Parse>(&self, context: &Context, tokens: &TokenStream, error: syn::Error) -> Option<T> {
+        let mended = if let Ok(text) = syn::parse2::<LitStr>(tokens.clone()) {
+            text.parse().ok().map(|value| (value, text.span(), "without", text.value()))
+        } else if let Ok(word) = syn::parse2::<Ident>(tokens.clone()) {
+            let text = LitStr::new(&word.to_string(), word.span()).into_token_stream();
+            syn::parse2(text.clone()).ok().map(|value| (value, word.span(), "in", text.to_string()))
+        } else {
+            None
+        };
+        let Some((value, span, how, right)) = mended else { return context.ok(Err(error)) };
+        context.error(span, format!("write this {how} quotes: `{} = {right}`", self.name));
+        Some(value)
     }
 
     /// The options in parentheses. A bare flag has none.
@@ -93,7 +133,8 @@ impl Entry {
 impl Options {
     pub fn of(context: &Context, attributes: &[syn::Attribute]) -> Self {
         let ours = attributes.iter().filter(|attribute| attribute.path().is_ident("dynamo"));
-        let lists = ours.filter_map(|attribute| context.ok(attribute.meta.require_list()));
+        let expected = |error: syn::Error| syn::Error::new(error.span(), "options go in parentheses: `#[dynamo(..)]`");
+        let lists = ours.filter_map(|attribute| context.ok(attribute.meta.require_list().map_err(expected)));
         let entries = lists.flat_map(|list| Self::parse(context, list.tokens.clone()).entries);
         Self { entries: entries.collect(), known: Vec::new() }
     }
@@ -111,7 +152,7 @@ impl Options {
                 _ => None,
             };
             match (piece.first()?, body) {
-                (TokenTree::Ident(name), Some(body)) => Some(Entry { name: name.clone(), body }),
+                (TokenTree::Ident(name), Some(body)) => Some(Entry { name: context.as_meant(name), body }),
                 (first, _) => {
                     context
                         .error(first.span(), "expected `name`, `name = value` or `name(..)`, and a comma between them");
@@ -119,7 +160,8 @@ impl Options {
                 }
             }
         };
-        Self { entries: split(tokens).into_iter().filter_map(entry).collect(), known: Vec::new() }
+        let pieces = split(tokens).into_iter().flat_map(|piece| mend_commas(context, piece));
+        Self { entries: pieces.filter_map(entry).collect(), known: Vec::new() }
     }
 
     /// Takes every entry whose name `read` understands, with what it made of the name.
@@ -174,12 +216,22 @@ impl Options {
 
     /// Reports every entry that nothing took. `place` says what the options are on.
     pub fn finish(self, context: &Context, place: &str) {
-        let known = Vec::from_iter(self.known.into_iter().filter(|name| *name != "crate"));
-        for Entry { name, .. } in self.entries {
-            context.error(
-                name.span(),
-                format!("`{name}` is not an option of {place}: {}", suggestion(&name.to_string(), &known)),
-            );
+        for Entry { name, .. } in &self.entries {
+            let written = name.to_string();
+            // `gsi1` stands for every slot, so it is suggested with the number that was written.
+            let number = String::from_iter(written.chars().filter(char::is_ascii_digit));
+            let known = self.known.iter().filter(|known| **known != "crate");
+            let known =
+                Vec::from_iter(known.map(|known| known.replace('1', if number.is_empty() { "1" } else { &number })));
+            let known = Vec::from_iter(known.iter().map(String::as_str));
+            let message = format!("`{name}` is not an option of {place}: {}", suggestion(&written, &known));
+            match nearest(&written, known) {
+                Some(meant) if meant == written => {
+                    context.error(name.span(), "the indexes of a table are `gsi1` to `gsi20` and `lsi1` to `lsi5`");
+                }
+                Some(meant) => context.typo(name, meant, message),
+                None => context.error(name.span(), message),
+            }
         }
     }
 }

@@ -77,11 +77,16 @@ impl Format {
             let replaced = (before.case.is_some() && before.case != format.case)
                 || (before.cut.is_some() && before.cut != format.cut);
             if replaced || (format.width > 0 && (format.raw || format.shards > 0)) {
-                return Err(format!("the formats in `{text}` contradict each other"));
+                return Err(format!("the formats in `{text}` contradict each other: keep one of them"));
             }
         }
         Ok(format)
     }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first))
+        && text.chars().all(unicode_ident::is_xid_continue)
 }
 
 impl Template {
@@ -121,7 +126,7 @@ impl Template {
                 Format::default()
             });
             let name = name.trim().trim_start_matches("r#");
-            if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
+            if !is_name(name) {
                 let hint =
                     if name.contains('.') { "; for a nested value, declare a part with `computed(..)`" } else { "" };
                 mistake.get_or_insert(format!("`{{{spec}}}` must name a field, as in `{{id}}`{hint}"));

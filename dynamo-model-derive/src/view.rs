@@ -1,11 +1,12 @@
 //! `#[derive(View)]`: some of an entity's fields.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Type};
 
 use crate::context::Context;
+use crate::fallback;
 use crate::field::{Field, Holder, take_codec};
 use crate::options::Options;
 use crate::slot::coverage;
@@ -19,26 +20,27 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
         if !context.has_errors() {
             context.error(name.span(), "a view is a struct with named fields and `#[dynamo(of = YourEntity)]`");
         }
-        return TokenStream::new();
+        return fallback::view(context, input);
     };
     if !context.require_concrete(input, "a view") {
-        return TokenStream::new();
+        return fallback::view(context, input);
     }
     let fields = Vec::from_iter(fields.named.iter().filter_map(|field| parse_field(context, field)));
     let holder = Holder::new(quote!(#name));
     let types = fields.iter().map(|field| &field.ty);
-    let borrowed = fields.iter().map(|field| borrow(&entity, field));
+    let borrowed = fields.iter().map(borrow);
     let constants =
         fields.iter().enumerate().map(|(position, field)| field.constant(&holder.typed(position), &quote!(__p::Free)));
     let (label, schemas, read) = (name.to_string(), holder.schemas(0..fields.len()), holder.read(&fields, &[]));
-    let schema = quote_spanned!(entity.span()=> <#entity as __dm::Entity>::SCHEMA);
+    let entity_alias = Ident::new("__Entity", entity.span());
     let coverage = coverage(|slot| {
         let slot = slot.value();
         quote!(#name::__SCHEMA.is_readable(#name::__VIEW, #slot))
     });
     quote! {
+        type __Entity = #entity;
         impl #name {
-            const __SCHEMA: &'static __p::EntitySchema = #schema;
+            const __SCHEMA: &'static __p::EntitySchema = <#entity_alias as __dm::Entity>::SCHEMA;
             const __FIELDS: (#(&'static __p::Typed<#types>,)*) = (#(#borrowed,)*);
             const __VIEW: &'static [&'static __p::FieldSchema] = #schemas;
             #(#constants)*
@@ -49,13 +51,13 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
             type Output = __p::Vec<Self>;
             const SOURCE: &'static __p::Source =
                 &__p::Source { name: #label, layout: Self::__SCHEMA.layout, entities: &[Self::__SCHEMA], view: __Some(Self::__VIEW) };
-            fn __gather(rows: __p::Rows) -> __dm::Result<Self::Output> { rows.records() }
+            fn __gather(__rows: __p::Rows) -> __dm::Result<Self::Output> { __rows.records() }
         }
 
         #[automatically_derived]
         #[diagnostic::do_not_recommend]
         impl __dm::Record for #name {
-            type Scans = __p::Bool<{ #name::__SCHEMA.layout.scans }>;
+            type Scans = __p::Bool<{ #name::__SCHEMA.layout.scans || #name::__SCHEMA.layout.broken }>;
             type Coverage = #coverage;
             fn __decode(_: usize, __item: &__dm::Item) -> __p::Decoded<Self> {
                 let mut __reader = __p::Reader::new(__item);
@@ -64,7 +66,7 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
         }
 
         #[diagnostic::do_not_recommend]
-        impl __dm::View<#entity> for #name {}
+        impl __dm::View<__Entity> for #name {}
     }
 }
 
@@ -81,9 +83,9 @@ fn parse_field(context: &Context, field: &syn::Field) -> Option<Field> {
 }
 
 /// The entity's own conversion for `field`, if the view agrees with it.
-fn borrow(entity: &Type, field: &Field) -> TokenStream {
-    let (constant, ty, codec, presence) = (field.constant_name(), &field.ty, &field.codec, field.presence());
-    let stated =
-        if field.is_flattened { quote!(Flattened::<_, #ty, _>) } else { quote!(Field::<_, #ty, #codec, #presence, _>) };
-    quote_spanned!(field.span()=> __dm::expr::#stated::__typed(<#entity>::#constant))
+fn borrow(field: &Field) -> TokenStream {
+    let (constant, codec) = (field.constant_name(), &field.codec);
+    let presence = if field.is_flattened { quote!(__p::Flat) } else { field.presence() };
+    let entity = Ident::new("__Entity", field.span());
+    quote_spanned!(field.span()=> #entity::#constant.__viewed::<(#codec, #presence)>())
 }

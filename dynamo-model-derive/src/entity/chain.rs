@@ -34,7 +34,7 @@ impl Entity {
     pub(super) fn emit_pattern(&self, number: usize, pattern: &Pattern) -> TokenStream {
         let Self { name: entity, visibility, .. } = self;
         let (function, schema, index) = (&pattern.name, self.schema(), pattern.slot.marker());
-        let chain = format_ident!("{entity}{}Pattern", function.to_string().to_upper_camel_case());
+        let chain = self.names.fresh(&format!("{entity}{}Pattern", function.to_string().to_upper_camel_case()));
         let (parameters, arguments) = self.arguments(&pattern.arguments, false);
         let slot = pattern.slot.value();
         let is_whole = if pattern.slot == Slot::Primary {
@@ -52,7 +52,7 @@ impl Entity {
         quote! {
             #[doc = #doc]
             #[must_use = "a pattern does nothing until it is given to `db.query`"]
-            #[derive(Clone, Debug)]
+            #[derive(::core::clone::Clone, ::core::fmt::Debug)]
             #visibility struct #chain<__State>(__p::Selection, ::core::marker::PhantomData<__State>);
 
             impl #entity {
@@ -103,8 +103,11 @@ impl Entity {
     fn emit_step(&self, chain: &Ident, pattern: &Pattern, position: usize, step: &Step) -> TokenStream {
         let Some(field) = self.sources.get(step.source) else { return TokenStream::new() };
         let (fix, name, ty, visibility) = (&field.ident, &field.name, &field.ty, &self.visibility);
-        let (range, starts_with) = (format_ident!("{name}_in"), format_ident!("{name}_starts_with"));
-        let (turn, next) = (format_ident!("{chain}Step{position}"), position + 1);
+        // Beside a field `checked_in`, the range of `checked` is `checked_in_`.
+        let is_step = |method: &str| pattern.steps.iter().any(|step| self.position_of(method) == Some(step.source));
+        let [range, starts_with] = [format!("{name}_in"), format!("{name}_starts_with")]
+            .map(|method| format_ident!("{method}{}", if is_step(&method) { "_" } else { "" }));
+        let (turn, next) = (self.names.fresh(&format!("{chain}Step{position}")), position + 1);
         let message =
             literal(&format!("`{name}` is not the next field of the sort key {}", self.sort_templates(pattern.slot)));
         let note = format!(
@@ -135,7 +138,7 @@ impl Entity {
                 #visibility fn #range(self, range: impl __dm::pattern::KeyRange<#ty>) -> #chain<__p::Ended>
                 where
                     __State: #turn + __p::Open,
-                    __p::Bool<{ #schema.keys[#key].is_ordered(#part) }>: __p::HasOrder<#ty, __State>,
+                    __p::Bool<{ #schema.keys[#key].is_ordered(#part) || __p::is_faulty(#schema, #key) }>: __p::HasOrder<#ty, __State>,
                 {
                     #chain(self.0.range(#typed, range), ::core::marker::PhantomData)
                 }
@@ -144,7 +147,7 @@ impl Entity {
                 #visibility fn #starts_with(self, prefix: impl ::core::convert::AsRef<str>) -> #chain<__p::Ended>
                 where
                     __State: #turn + __p::Open,
-                    __p::Bool<{ #schema.keys[#key].is_text(#part) }>: __p::IsText<#ty, __State>,
+                    __p::Bool<{ #schema.keys[#key].is_text(#part) || __p::is_faulty(#schema, #key) }>: __p::IsText<#ty, __State>,
                 {
                     #chain(self.0.starts_with(prefix.as_ref()), ::core::marker::PhantomData)
                 }

@@ -1,6 +1,6 @@
 //! An entity's schema, its trait impls and its checks.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
@@ -8,7 +8,7 @@ use super::Entity;
 use super::fields::Unique;
 use super::keys::Key;
 use super::patterns::Pattern;
-use crate::context::{const_check, option};
+use crate::context::{enforce, option};
 use crate::field::{Field, written};
 use crate::slot::Side;
 
@@ -39,12 +39,14 @@ impl Entity {
             .unique
             .is_empty()
             .then(|| quote!(#[diagnostic::do_not_recommend] impl __dm::NoUniqueFields for #name {} #batchable));
-        let layout = quote_spanned!(table.span()=> <#table as __dm::Table>::LAYOUT);
+        // Named once, so that a misspelt table is one error.
+        let table_alias = Ident::new("__Table", table.span());
         quote! {
+            type __Table = #table;
             #own_table
             #beside
             impl #name {
-                const __LAYOUT: &'static __p::Layout = #layout;
+                const __LAYOUT: &'static __p::Layout = <#table_alias as __p::Lists<#name>>::LISTED_IN;
                 #declaration
                 #constants
 
@@ -58,13 +60,13 @@ impl Entity {
                 type Output = __p::Vec<Self>;
                 const SOURCE: &'static __p::Source =
                     &__p::Source { name: #label, layout: Self::__LAYOUT, entities: &[<Self as __dm::Entity>::SCHEMA], view: __None };
-                fn __gather(rows: __p::Rows) -> __dm::Result<Self::Output> { rows.records() }
+                fn __gather(__rows: __p::Rows) -> __dm::Result<Self::Output> { __rows.records() }
             }
 
             #[automatically_derived]
             #[diagnostic::do_not_recommend]
             impl __dm::Record for #name {
-                type Scans = __p::Bool<{ #name::__LAYOUT.scans }>;
+                type Scans = __p::Bool<{ #name::__LAYOUT.scans || #name::__LAYOUT.broken }>;
                 type Coverage = ();
                 #[inline]
                 fn __decode(_: usize, __item: &__dm::Item) -> __p::Decoded<Self> {
@@ -85,7 +87,9 @@ impl Entity {
             }
 
             #[diagnostic::do_not_recommend]
-            impl __p::InTable<#table> for #name {}
+            impl __p::InTable<__Table> for #name {}
+            #[diagnostic::do_not_recommend]
+            impl __p::Member<__Table> for #name {}
             #plain
             #(#patterns)*
             #checks
@@ -99,13 +103,14 @@ impl Entity {
         let Some(computed) = self.computed_at(position) else { return TokenStream::new() };
         let (function, label, typed) = (&computed.function, written(&computed.function), self.holder.typed(position));
         let inputs = self.fields_at(&computed.inputs).map(|(input, field)| field.read(&self.holder.typed(input)));
-        let call = quote_spanned!(function.span()=> #function(#(&#inputs),*));
+        let inputs = quote!(#(&#inputs),*);
+        let call = quote_spanned!(computed.call=> #function(#inputs));
         let ty = &field.ty;
         let result = if field.is_optional { quote!(::core::option::Option<#ty>) } else { quote!(#ty) };
         let encode = if field.is_optional {
-            quote!(#typed.encode_option(part.as_ref()))
+            quote!(#typed.encode_option(__part.as_ref()))
         } else {
-            quote!((#typed.encode)(&part))
+            quote!((#typed.encode)(&__part))
         };
         let schemas = self.holder.schemas(computed.inputs.iter().copied());
         quote! {
@@ -114,7 +119,7 @@ impl Entity {
                 inputs: || const { #schemas },
                 run: |__item| {
                     let mut __reader = __p::Reader::new(__item);
-                    let part: #result = #call;
+                    let __part: #result = #call;
                     #encode
                 },
             }),
@@ -146,7 +151,10 @@ impl Entity {
             [special.version, special.ttl, special.created_at, special.updated_at]
                 .map(|position| option(position.map(|position| holder.schema(position))));
         let has_key_only_fields = self.stored().iter().any(|field| field.is_key_only);
-        let (shares_keys, upgrade) = (self.shares_keys.is_some(), option(self.upgrade.as_ref()));
+        let (shares_keys, upgrade) = (
+            self.shares_keys.is_some(),
+            option(self.upgrade.as_ref().map(|upgrade| quote!({ let __upgrade: __p::Upgrade = #upgrade; __upgrade }))),
+        );
         quote! {
             __p::EntitySchema {
                 name: #label,
@@ -170,22 +178,22 @@ impl Entity {
         }
     }
 
+    /// One constant, which stops at the first problem: a field that fits no key is then one error.
     fn emit_checks(&self) -> TokenStream {
-        let (name, table, schema) = (&self.name, &self.table, self.schema());
-        let mut checks = quote_spanned!(table.span()=> const _: () = __p::assert_listed::<#table, #name>(););
+        let (name, schema) = (&self.name, self.schema());
+        let mut checks = TokenStream::new();
         for (position, key) in self.keys.iter().enumerate() {
             let slot = key.slot.to_string();
-            checks.extend(const_check(key.template.span, &quote!(__p::check_key(#schema, #position, #slot))));
+            checks.extend(enforce(key.template.span, &quote!(__p::check_key(__schema, #position, #slot))));
         }
         for (position, field) in self.stored().iter().enumerate() {
-            checks.extend(const_check(field.span(), &quote!(__p::check_field(#schema, #position))));
+            checks.extend(enforce(field.span(), &quote!(__p::check_field(__schema, #position))));
         }
-        if let Some(span) = self.unique.first().map(|unique| unique.template.span).or(self.shares_keys) {
-            checks.extend(const_check(span, &quote!(__p::check_entity(#schema))));
-        }
+        let span = self.unique.first().map(|unique| unique.template.span).or(self.shares_keys).unwrap_or(name.span());
+        checks.extend(enforce(span, &quote!(__p::check_entity(__schema))));
         if self.own_table.is_some() {
-            checks.extend(const_check(name.span(), &quote!(__p::check_listed(&[#schema], 0))));
+            checks.extend(enforce(name.span(), &quote!(__p::check_listed(&[__schema], 0))));
         }
-        checks
+        quote!(const _: () = { let __schema = #schema; #checks };)
     }
 }

@@ -29,6 +29,8 @@ pub(super) struct Unique {
 
 pub(super) struct Computed {
     pub(super) function: Path,
+    /// The parentheses after the function.
+    pub(super) call: Span,
     pub(super) inputs: Vec<usize>,
 }
 
@@ -37,6 +39,7 @@ struct ComputedSpec {
     name: Ident,
     ty: Type,
     function: Path,
+    call: Span,
     inputs: Punctuated<Ident, Token![,]>,
 }
 
@@ -51,8 +54,8 @@ impl Parse for ComputedSpec {
                 input.parse()?,
             );
             let inside;
-            syn::parenthesized!(inside in input);
-            Ok(Self { name, ty, function, inputs: Punctuated::parse_terminated(&inside)? })
+            let call = syn::parenthesized!(inside in input).span.join();
+            Ok(Self { name, ty, function, call, inputs: Punctuated::parse_terminated(&inside)? })
         };
         let expected =
             "a computed part is `name: Type = function(field, ..)`, and the function takes references to those fields";
@@ -101,8 +104,9 @@ impl Entity {
             if name == "version" {
                 if field.is_optional {
                     context.error(span, "a version is a plain integer, not an `Option`: an item with none reads as 0");
+                } else {
+                    (field.default, field.identifies) = (Some(Default::OfType), true);
                 }
-                (field.default, field.identifies) = (Some(Default::OfType), true);
             }
         }
         self.sources.push(field);
@@ -147,7 +151,7 @@ impl Entity {
         self.unique.push(Unique { field: position, template });
     }
 
-    fn add_computed(&mut self, context: &Context, ComputedSpec { name, ty, function, inputs }: ComputedSpec) {
+    fn add_computed(&mut self, context: &Context, ComputedSpec { name, ty, function, call, inputs }: ComputedSpec) {
         let field = Field::plain(name.clone(), self.visibility.clone(), &ty, format!("{{{}}}", name.unraw()));
         if self.position_of(&field.name).is_some() {
             return context
@@ -158,11 +162,12 @@ impl Entity {
             let position = self.find(context, &input.unraw().to_string(), input.span());
             if position.is_some_and(|position| self.computed_at(position).is_some()) {
                 context.error(input.span(), "a computed part is made from fields, not from another computed part");
+                return;
             }
             positions.extend(position);
         }
         self.sources.push(field);
-        self.computed.push(Computed { function, inputs: positions });
+        self.computed.push(Computed { function, call, inputs: positions });
     }
 
     /// The position of the field `name`. If there is none, it reports that and gives the likeliest one.

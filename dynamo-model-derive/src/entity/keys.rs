@@ -119,7 +119,10 @@ impl Entity {
         if let Some(field) = uses(self.special.version) {
             context.error(
                 template.span,
-                format!("the version `{}` cannot be in a key: DynamoDB changes it in place", field.name),
+                format!(
+                    "the version `{}` cannot be in a key: DynamoDB changes it in place. Use an ordinary field",
+                    field.name
+                ),
             );
         } else if let Some(field) = stamps.filter(|_| key.slot == Slot::Primary) {
             let fix = "Make it an ordinary field, and set it yourself";

@@ -15,8 +15,11 @@ use self::fields::{Computed, Special, Unique};
 use self::keys::Key;
 use self::patterns::Pattern;
 use crate::context::Context;
+use crate::fallback;
 use crate::field::{Field, Holder, Naming};
-use crate::options::{Body, Options};
+use crate::names::Names;
+use crate::options::{Body, Entry, Options};
+use crate::slot::Slot;
 use crate::table::Layout;
 use crate::template::Part;
 
@@ -40,6 +43,7 @@ struct Entity {
     keys: Vec<Key>,
     patterns: Vec<Pattern>,
     holder: Holder,
+    names: Names,
 }
 
 pub fn expand(context: &Context, input: &DeriveInput, options: Options) -> TokenStream {
@@ -48,10 +52,10 @@ pub fn expand(context: &Context, input: &DeriveInput, options: Options) -> Token
             input.ident.span(),
             "an entity is a struct with named fields; to list entities, derive `Table` on an enum",
         );
-        return TokenStream::new();
+        return fallback::entity(context, input);
     };
     if !context.require_concrete(input, "an entity") {
-        return TokenStream::new();
+        return fallback::entity(context, input);
     }
     Entity::parse(context, input, fields, options).emit(context.has_errors())
 }
@@ -76,10 +80,12 @@ impl Entity {
             keys: Vec::new(),
             patterns: Vec::new(),
             holder: Holder::new(quote!(#name)),
+            names: Names::of(input),
             name,
         };
         entity.parse_fields(context, fields, &mut options);
         let (templates, renames) = (keys::take_entries(&mut options), options.take_all("pattern"));
+        refuse_table_options(context, &mut options);
         options.finish(context, "an entity");
         entity.parse_keys(context, &templates);
         entity.find_patterns(context, &renames);
@@ -128,6 +134,21 @@ impl Entity {
     fn schema(&self) -> TokenStream {
         let name = &self.name;
         quote!(<#name as __dm::Entity>::SCHEMA)
+    }
+}
+
+fn refuse_table_options(context: &Context, options: &mut Options) {
+    let of_tables =
+        ["name", "raw", "strict", "scans", "ttl", "stream", "provisioned", "class", "kms", "deletion_protection"];
+    let is_of_tables = |name: &str| (of_tables.contains(&name) || Slot::of_index(name).is_some()).then_some(());
+    for ((), Entry { name, body }) in options.take_matching(&[], is_of_tables) {
+        let rest = match body {
+            Body::Flag => "",
+            Body::Value(_) => " = ..",
+            Body::List(_) => "(..)",
+        };
+        let fix = format!("put it on the table or, if this entity is its own table, write `table({name}{rest})`");
+        context.error(name.span(), format!("`{name}` is an option of a table: {fix}"));
     }
 }
 

@@ -1,8 +1,8 @@
 //! The type that tells an update what else depends on a field.
 
 use heck::ToUpperCamelCase;
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::chain::literal;
 use super::keys::Key;
@@ -69,16 +69,20 @@ impl Entity {
             format!("use `.set_all(({pairs}))`, or `db.modify(key, |entity| ..)`")
         };
         let stem = format!("{}{}", self.name, field.name.to_upper_camel_case());
-        let (needs, together) = (format_ident!("{stem}KeyMates"), format_ident!("{stem}SetTogether"));
+        let (needs, together) =
+            (self.names.fresh(&format!("{stem}KeyMates")), self.names.fresh(&format!("{stem}SetTogether")));
         let places = Vec::from_iter((0..needed.len()).map(|place| format_ident!("At{place}")));
+        // At the derive's own span, the error would advise implementing the trait by hand.
+        let [rule, mates] = [&together, &needs].map(|name| Ident::new(&name.to_string(), field.span()));
+        let satisfied = quote_spanned!(field.span()=> impl<Ids: #rule<At>, At> __p::Satisfied<Ids, At> for #mates {});
         let items = quote! {
-            #[derive(Debug)]
+            #[derive(::core::fmt::Debug, ::core::clone::Clone, ::core::marker::Copy)]
             pub struct #needs;
             #[diagnostic::on_unimplemented(message = #message, label = "the index key would go stale", note = #note)]
             pub trait #together<At> {}
             #[diagnostic::do_not_recommend]
             impl<Ids: #(__p::Has<__p::Id<#needed>, #places>)+*, #(#places),*> #together<(#(#places,)*)> for Ids {}
-            impl<Ids: #together<At>, At> __p::Satisfied<Ids, At> for #needs {}
+            #satisfied
         };
         (quote!(#needs), items)
     }

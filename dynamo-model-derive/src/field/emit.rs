@@ -68,12 +68,12 @@ impl Holder {
         }
         let plain = quote!(__p::FieldSchema::new(#name, #type_name, #attribute));
         let schema = if members.is_empty() { plain } else { quote!(__p::FieldSchema { #members ..#plain }) };
-        if field.is_flattened {
-            quote_spanned!(ty.span()=> __p::Typed::<#ty>::flattened(#schema))
-        } else if field.is_optional || matches!(field.default, Some(Default::Function(_))) {
-            quote_spanned!(ty.span()=> __p::Typed::<#ty>::never_null::<#codec>(#schema))
-        } else {
-            quote_spanned!(ty.span()=> __p::Typed::<#ty>::new::<#codec>(#schema))
+        match (field.is_native(), field.gives_absence_meaning()) {
+            _ if field.is_flattened => quote_spanned!(ty.span()=> __p::Typed::<#ty>::flattened(#schema)),
+            (true, true) => quote_spanned!(ty.span()=> __p::native_never_null::<#ty>(#schema)),
+            (true, false) => quote_spanned!(ty.span()=> __p::native::<#ty>(#schema)),
+            (false, true) => quote_spanned!(ty.span()=> __p::Typed::<#ty>::never_null::<#codec>(#schema)),
+            (false, false) => quote_spanned!(ty.span()=> __p::Typed::<#ty>::new::<#codec>(#schema)),
         }
     }
 
@@ -108,8 +108,11 @@ impl Field {
 
     fn default_value(&self) -> TokenStream {
         match &self.default {
-            Some(Default::Function(function)) => quote_spanned!(function.span()=> (#function)()),
-            _ => quote_spanned!(self.ty.span()=> ::core::default::Default::default()),
+            Some(Default::Function(function)) => quote!((#function)()),
+            _ => {
+                let ty = &self.ty;
+                if self.is_optional { quote!(__None) } else { quote!(<#ty as ::core::default::Default>::default()) }
+            }
         }
     }
 

@@ -65,12 +65,15 @@ pub fn written(tokens: &impl ToTokens) -> String {
         .fold(spaced, |text, (from, to)| text.replace(from, to))
 }
 
+/// The path of a built-in codec, for errors at `span`. One segment is the macro's, which keeps lints off the path.
+fn our_codec(name: &str, span: Span) -> TokenStream {
+    let (module, name) = (Ident::new("codec", Span::call_site()), Ident::new(name, span));
+    quote_spanned!(span=> __dm::#module::#name)
+}
+
 /// The codec that `options` choose, and whether it is the TTL's. `allows_ttl` is false outside entities and views.
 pub fn take_codec(context: &Context, options: &mut Options, span: Span, allows_ttl: bool) -> (TokenStream, bool) {
-    let ours = |name: &str, at: Span| {
-        let name = Ident::new(name, at);
-        (at, quote_spanned!(at=> __dm::codec::#name))
-    };
+    let ours = |name: &str, at: Span| (at, our_codec(name, at));
     let ttl = allows_ttl.then(|| options.flag(context, "ttl")).flatten();
     let precisions = [("ms", "Millis"), ("s", "Seconds"), ("epoch_ms", "EpochMillis"), ("epoch_s", "EpochSeconds")];
     let time =
@@ -102,7 +105,7 @@ impl Field {
             is_optional: inner.is_some(),
             attribute,
             aliases: Vec::new(),
-            codec: quote_spanned!(ty.span()=> __dm::codec::Native),
+            codec: our_codec("Native", ty.span()),
             default: None,
             max_len: None,
             is_flattened: false,
@@ -125,7 +128,6 @@ impl Field {
         let rename = options.text(context, "rename");
         let attribute = rename.as_ref().map_or_else(|| naming.apply(&ident), LitStr::value);
         let mut parsed = Self::plain(ident, field.vis.clone(), &field.ty, attribute);
-        let native = parsed.codec.to_string();
         (parsed.codec, parsed.is_ttl) = take_codec(context, options, field.ty.span(), allows_ttl);
         parsed.aliases = options.texts(context, "alias");
         parsed.max_len = options.value(context, "max_len");
@@ -133,25 +135,30 @@ impl Field {
         if let Some(entry) = options.take(context, "default") {
             parsed.default = match entry.body {
                 Body::Flag => Some(Default::OfType),
-                _ => entry.parse(context).map(Default::Function),
+                _ => entry.parse(context).and_then(|value| default_function(context, value)),
             };
             if parsed.is_optional && !parsed.is_skipped && matches!(parsed.default.take(), Some(Default::Function(_))) {
                 context.error(
                     entry.span(),
-                    "an `Option` cannot have a default: `None` is stored as absent, and would read as it",
+                    "an `Option` cannot have a default: `None` is stored as absent, and would read as it. Remove one of them",
                 );
             }
         }
         if let Some(span) = options.flag(context, "flatten") {
             let has_more =
                 rename.is_some() || !parsed.aliases.is_empty() || parsed.default.is_some() || parsed.max_len.is_some();
-            if parsed.is_optional || has_more || parsed.codec.to_string() != native {
+            if parsed.is_optional || has_more || !parsed.is_native() {
                 context.error(
                     span,
                     "a flattened field has no attribute of its own, so it cannot be an `Option` or have other options",
                 );
             }
             parsed.is_flattened = !parsed.is_optional;
+        }
+        // Serde's kind says nothing about NULL, so the type checker would let this one through.
+        if unwrap_type(&parsed.ty, "Option").is_some() && !parsed.is_skipped && parsed.has_codec("Serde") {
+            let message = "`Option<Option<_>>` cannot be stored: `None` and `Some(None)` would both read as `None`";
+            context.error(parsed.ty.span(), format!("{message}. Use one `Option`, or an enum"));
         }
         if parsed.is_ttl && (rename.is_some() || !parsed.aliases.is_empty()) {
             context.error(
@@ -162,9 +169,32 @@ impl Field {
         Some(parsed)
     }
 
+    /// Whether it is stored by its type's own conversion.
+    pub fn is_native(&self) -> bool {
+        self.has_codec("Native")
+    }
+
+    fn has_codec(&self, name: &str) -> bool {
+        written(&self.codec) == written(&our_codec(name, self.span()))
+    }
+
+    /// Whether an absent attribute has a meaning of its own, which the type's values must not have too.
+    pub fn gives_absence_meaning(&self) -> bool {
+        self.is_optional || matches!(self.default, Some(Default::Function(_)))
+    }
+
     pub fn span(&self) -> Span {
         self.ident.span()
     }
+}
+
+fn default_function(context: &Context, value: Expr) -> Option<Default> {
+    if let Expr::Lit(literal) = &value {
+        let message = "`default` takes a function, without quotes: its name, or a closure such as `default = || 5`";
+        context.error(literal.span(), message);
+        return None;
+    }
+    Some(Default::Function(value))
 }
 
 /// Reports fields that would be stored in one attribute.

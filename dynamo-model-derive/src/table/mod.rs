@@ -6,11 +6,12 @@ mod validate;
 
 pub use layout::Layout;
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Type};
 
-use crate::context::{Context, const_check};
+use crate::context::{Context, enforce};
+use crate::fallback;
 use crate::field::{unwrap_type, written};
 use crate::options::Options;
 use crate::slot::coverage;
@@ -24,7 +25,7 @@ pub fn expand(context: &Context, input: &DeriveInput, options: Options) -> Token
     let name = &input.ident;
     let layout = Layout::parse(context, name, options, None);
     if !context.require_concrete(input, "a table") {
-        return TokenStream::new();
+        return fallback::table(context, input);
     }
     let listed = match &input.data {
         Data::Enum(data) => list(context, data),
@@ -34,28 +35,32 @@ pub fn expand(context: &Context, input: &DeriveInput, options: Options) -> Token
             Vec::new()
         }
     };
-    if listed.is_empty() || context.has_errors() {
-        let table = layout.emit(name, &quote!(&[]), context.has_errors());
-        return quote!(#table #[diagnostic::do_not_recommend] impl<E> __p::Lists<E> for #name {});
+    let is_broken = context.has_errors();
+    let lists_any = (listed.is_empty() || is_broken)
+        .then(|| quote!(#[diagnostic::do_not_recommend] impl<__E> __p::Lists<__E> for #name {}));
+    if listed.is_empty() {
+        let table = layout.emit(name, &quote!(&[]), is_broken);
+        return quote!(#table #lists_any);
     }
-    let table = layout.emit(name, &quote!(#name::__ENTITIES), false);
-    let schemas =
-        listed.iter().map(|Listed { entity, .. }| quote_spanned!(entity.span()=> __p::listed::<#entity, #name>()));
+    let table = layout.emit(name, &quote!(#name::__ENTITIES), is_broken);
+    let schemas = listed.iter().map(|Listed { entity, .. }| quote!(<#entity as __p::Member<#name>>::LISTED));
     let per_entity = listed.iter().enumerate().map(|(position, Listed { variant, entity })| {
-        let check = const_check(entity.span(), &quote!(__p::check_listed(#name::__ENTITIES, #position)));
+        // A constant for each entity, since one for all pairs would pass the compiler's limit on evaluation.
+        let check = enforce(entity.span(), &quote!(__p::check_listed(#name::__ENTITIES, #position)));
+        let lists = (!is_broken).then(|| quote!(#[diagnostic::do_not_recommend] impl __p::Lists<#entity> for #name {}));
         quote! {
-            #[diagnostic::do_not_recommend]
-            impl __p::Lists<#entity> for #name {}
+            #lists
             #[automatically_derived]
             impl ::core::convert::From<#entity> for #name {
                 fn from(entity: #entity) -> Self { Self::#variant(::core::convert::From::from(entity)) }
             }
-            #check
+            const _: () = { #check };
         }
     });
-    let (record, batch_entry) = (record(name, &layout, &listed), batch_entry(name, &listed));
+    let (record, batch_entry) = (record(name, &layout, &listed), (!is_broken).then(|| batch_entry(name, &listed)));
     quote! {
         #table
+        #lists_any
         impl #name { const __ENTITIES: &'static [&'static __p::EntitySchema] = &[#(#schemas),*]; }
         #record
         #batch_entry
@@ -74,7 +79,8 @@ fn list<'a>(context: &Context, data: &'a syn::DataEnum) -> Vec<Listed<'a>> {
         };
         let entity = unwrap_type(&field.ty, "Box").unwrap_or(&field.ty);
         if listed.iter().any(|other| written(other.entity) == written(entity)) {
-            context.error(entity.span(), format!("`{}` is listed twice", written(entity)));
+            context.error(entity.span(), format!("`{}` is listed twice: remove one of the variants", written(entity)));
+            continue;
         }
         listed.push(Listed { variant: &variant.ident, entity });
     }
@@ -84,7 +90,7 @@ fn list<'a>(context: &Context, data: &'a syn::DataEnum) -> Vec<Listed<'a>> {
 /// Reads any listed entity's item as the enum.
 fn record(name: &Ident, layout: &Layout, listed: &[Listed<'_>]) -> TokenStream {
     let arms = listed.iter().enumerate().map(|(position, Listed { entity, .. })| {
-        quote_spanned!(entity.span()=> #position => <#entity as __dm::Record>::__decode(0, __item).map(Self::from),)
+        quote!(#position => <#entity as __p::Member<#name>>::decode(__item).map(::core::convert::From::from),)
     });
     let coverage = if layout.indexes.iter().all(|index| index.projects_all()) {
         quote!(())
@@ -104,7 +110,7 @@ fn record(name: &Ident, layout: &Layout, listed: &[Listed<'_>]) -> TokenStream {
             type Output = __p::Vec<Self>;
             const SOURCE: &'static __p::Source =
                 &__p::Source { name: #label, layout: <Self as __dm::Table>::LAYOUT, entities: Self::__ENTITIES, view: __None };
-            fn __gather(rows: __p::Rows) -> __dm::Result<Self::Output> { rows.records() }
+            fn __gather(__rows: __p::Rows) -> __dm::Result<Self::Output> { __rows.records() }
         }
         #[automatically_derived]
         #[diagnostic::do_not_recommend]

@@ -19,7 +19,7 @@ pub(super) fn layout(context: &Context, layout: &Layout) {
     for (position, index) in layout.indexes.iter().enumerate() {
         resource_name(context, &index.name, "an index");
         if layout.indexes.iter().take(position).any(|other| other.name.value() == index.name.value()) {
-            context.error(index.name.span(), "two indexes of one table cannot have the same name");
+            context.error(index.name.span(), "two indexes of one table cannot have the same name: change this one");
         }
         index_keys(context, index);
         if matches!(index.slot, Slot::Lsi(_)) {
@@ -37,7 +37,7 @@ pub(super) fn layout(context: &Context, layout: &Layout) {
             context.error(
                 extra.span(),
                 format!(
-                    "DynamoDB projects at most {PROJECTED_PER_TABLE} named attributes over all of a table's indexes"
+                    "DynamoDB projects at most {PROJECTED_PER_TABLE} named attributes over all of a table's indexes. Leave out an `include(..)` to project them all"
                 ),
             );
         }
@@ -49,7 +49,10 @@ pub(super) fn layout(context: &Context, layout: &Layout) {
         {
             context.error(
                 own.span(),
-                format!("the attribute `{}` has the type {first} in another key", attribute.name.value()),
+                format!(
+                    "the attribute `{}` has the type {first} in another key, and can have only one",
+                    attribute.name.value()
+                ),
             );
         }
     }
@@ -84,6 +87,11 @@ fn attribute_name(context: &Context, name: &LitStr) {
     if !(1..=KEY_NAME_BYTES).contains(&name.value().len()) {
         context
             .error(name.span(), format!("DynamoDB needs this attribute's name to be 1 to {KEY_NAME_BYTES} bytes long"));
+    } else if (name.value().starts_with('{') || name.value().contains("#{")) && name.value().ends_with('}') {
+        context.error(
+            name.span(),
+            "a table names its key attributes, as in `pk = \"PK\"`: a template belongs on each entity",
+        );
     }
 }
 
@@ -92,9 +100,9 @@ fn index_keys(context: &Context, index: &Index) {
     for side in [&index.partition, &index.sort] {
         match side.get(if is_global { KEY_ATTRIBUTES } else { 1 }) {
             Some(extra) if is_global => {
-                context.error(extra.name.span(), format!("a key has at most {KEY_ATTRIBUTES} attributes"))
+                context.error(extra.name.span(), format!("a key has at most {KEY_ATTRIBUTES} attributes: join some fields in one template"))
             }
-            Some(extra) => context.error(extra.name.span(), "only a global index can have a key of several attributes"),
+            Some(extra) => context.error(extra.name.span(), "only a global index can have a key of several attributes: join the fields in one template, such as \"{a}#{b}\""),
             None => {}
         }
     }
@@ -103,7 +111,7 @@ fn index_keys(context: &Context, index: &Index) {
         if index.attributes().take(position).any(|other| other.name.value() == attribute.name.value()) {
             context.error(
                 attribute.name.span(),
-                format!("the attribute `{}` is in this key twice", attribute.name.value()),
+                format!("the attribute `{}` is in this key twice: name another", attribute.name.value()),
             );
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Attribute;
 use super::kind::{self, Kind, Numeric};
+use crate::model::glue::Typed;
 
 macro_rules! capability {
     ($trait:ident $body:tt for $([$($generics:tt)*] $kind:ty),+ $(,)?) => {$(
@@ -19,6 +20,7 @@ macro_rules! text_and_numbers {
     );)+};
 }
 
+/// A kind that has no value for "nothing".
 #[diagnostic::on_unimplemented(
     message = "`Option<{T}>` cannot be stored: `None` and an empty `{T}` would both be an absent attribute",
     label = "this would not read back as it was written",
@@ -28,11 +30,16 @@ pub trait NeverNull<T> {}
 
 #[diagnostic::on_unimplemented(
     message = "a DynamoDB set holds only text, numbers or bytes, not `{T}`",
+    label = "this cannot be stored as a set",
     note = "use a `Vec<{T}>`"
 )]
 pub trait SetMember<T> {}
 
-#[diagnostic::on_unimplemented(message = "the keys of a DynamoDB map are text or numbers, not `{T}`")]
+#[diagnostic::on_unimplemented(
+    message = "the keys of a DynamoDB map are text or numbers, not `{T}`",
+    label = "this cannot be stored as a map",
+    note = "use a `Vec` of structs"
+)]
 pub trait MapKey<T> {}
 
 text_and_numbers!(NeverNull, SetMember, MapKey);
@@ -58,11 +65,26 @@ capability!(Ordered {} for
     label = "not a number (N)",
     note = "use `set` to replace a value, `append` for a list, or `insert` for a set"
 )]
-pub trait Arithmetic<T> {}
+pub trait Arithmetic<T> {
+    /// `T` again. On a field that is no number it stays unknown, so the amount is not a second error.
+    type Amount;
 
-capability!(Arithmetic {} for [R] kind::Number<R>, [] kind::Byte);
+    fn amount(field: &Typed<T>) -> &Typed<Self::Amount>;
+}
 
-#[diagnostic::on_unimplemented(message = "`as_text` stores a number as text, and `{T}` is not a number")]
+capability!(Arithmetic {
+    type Amount = T;
+
+    fn amount(field: &Typed<T>) -> &Typed<T> {
+        field
+    }
+} for [R] kind::Number<R>, [] kind::Byte);
+
+#[diagnostic::on_unimplemented(
+    message = "`as_text` stores a number as text, and `{T}` is not a number",
+    label = "remove this",
+    note = "a type with `Display` and `FromStr` is stored as text by `with = dynamo_model::codec::Parsed`"
+)]
 pub trait AsNumber<T> {
     type Range: Numeric;
 }

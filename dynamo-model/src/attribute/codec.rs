@@ -46,8 +46,7 @@ use crate::Value;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a conversion for `{T}`",
-    label = "this field's conversion does not fit its type",
-    note = "`with = ..` takes a type that implements `dynamo_model::codec::Codec<{T}>`"
+    label = "expected a type that implements `dynamo_model::codec::Codec<{T}>`"
 )]
 pub trait Codec<T> {
     /// How the value is stored, which decides what can be done with the field.
@@ -77,6 +76,7 @@ pub trait Codec<T> {
 #[non_exhaustive]
 pub struct Native;
 
+#[diagnostic::do_not_recommend]
 impl<T: Attribute> Codec<T> for Native {
     type Kind = T::Kind;
 

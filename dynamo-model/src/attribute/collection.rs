@@ -9,7 +9,6 @@ use super::kind::{self, Kind};
 use super::{Attribute, ValueError};
 use crate::value::{Item, KeyType, Set, Text, Value};
 
-#[diagnostic::do_not_recommend]
 impl<T: Attribute<Kind: NeverNull<T>>> Attribute for Option<T> {
     type Kind = kind::Nullable;
 
@@ -44,7 +43,6 @@ macro_rules! pointers {
 
 pointers!(Box, Arc);
 
-#[diagnostic::do_not_recommend]
 impl<T: Attribute> Attribute for Vec<T> {
     type Kind = <T::Kind as Kind>::ListOf<T>;
 
@@ -129,41 +127,47 @@ fn read_map<K: Attribute, V: Attribute, M: FromIterator<(K, V)>>(value: &Value) 
     map.iter().map(|(name, value)| entry(name, value).map_err(|error: ValueError| error.at(name))).collect()
 }
 
-macro_rules! sets_and_maps {
-    ($($set:ident, $map:ident, [$($bounds:tt)+] $(, $hasher:ident)?;)+) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Attribute<Kind: SetMember<T>> + $($bounds)+ $(, $hasher: BuildHasher + Default)?> Attribute
-            for $set<T $(, $hasher)?>
-        {
-            type Kind = kind::Set<T>;
-
-            fn to_value(&self) -> Result<Value, ValueError> {
-                set_value(T::Kind::SHAPE.scalar, self.iter().map(T::to_value))
-            }
-
-            fn from_value(value: &Value) -> Result<Self, ValueError> {
-                read_set::<T, Self>(value)
-            }
+// Only the methods are in macros: an error quotes an impl's first line, and would quote the macro with it.
+macro_rules! set_methods {
+    () => {
+        fn to_value(&self) -> Result<Value, ValueError> {
+            set_value(T::Kind::SHAPE.scalar, self.iter().map(T::to_value))
         }
 
-        #[diagnostic::do_not_recommend]
-        impl<K: Attribute<Kind: MapKey<K>> + $($bounds)+, V: Attribute $(, $hasher: BuildHasher + Default)?> Attribute
-            for $map<K, V $(, $hasher)?>
-        {
-            type Kind = kind::Map<K, V>;
-
-            fn to_value(&self) -> Result<Value, ValueError> {
-                map_value(self.iter())
-            }
-
-            fn from_value(value: &Value) -> Result<Self, ValueError> {
-                read_map(value)
-            }
+        fn from_value(value: &Value) -> Result<Self, ValueError> {
+            read_set::<T, Self>(value)
         }
-    )+};
+    };
 }
 
-sets_and_maps! {
-    BTreeSet, BTreeMap, [Ord];
-    HashSet, HashMap, [Eq + Hash], H;
+macro_rules! map_methods {
+    () => {
+        fn to_value(&self) -> Result<Value, ValueError> {
+            map_value(self.iter())
+        }
+
+        fn from_value(value: &Value) -> Result<Self, ValueError> {
+            read_map(value)
+        }
+    };
+}
+
+impl<T: Attribute<Kind: SetMember<T>> + Ord> Attribute for BTreeSet<T> {
+    type Kind = kind::Set<T>;
+    set_methods!();
+}
+
+impl<T: Attribute<Kind: SetMember<T>> + Eq + Hash, H: BuildHasher + Default> Attribute for HashSet<T, H> {
+    type Kind = kind::Set<T>;
+    set_methods!();
+}
+
+impl<K: Attribute<Kind: MapKey<K>> + Ord, V: Attribute> Attribute for BTreeMap<K, V> {
+    type Kind = kind::Map<K, V>;
+    map_methods!();
+}
+
+impl<K: Attribute<Kind: MapKey<K>> + Eq + Hash, V: Attribute, H: BuildHasher + Default> Attribute for HashMap<K, V, H> {
+    type Kind = kind::Map<K, V>;
+    map_methods!();
 }

@@ -98,7 +98,17 @@ fn json_number(number: &Number) -> Result<Json, ValueError> {
 #[non_exhaustive]
 pub struct Serde;
 
-impl<T: Serialize + DeserializeOwned> Codec<T> for Serde {
+#[diagnostic::on_unimplemented(
+    message = "`#[dynamo(serde)]` needs a type that implements `Serialize` and `Deserialize`, and `{Self}` does not",
+    label = "this stores the field through serde",
+    note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to it"
+)]
+pub trait SerializeAndDeserialize: Serialize + DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned> SerializeAndDeserialize for T {}
+
+impl<T: SerializeAndDeserialize> Codec<T> for Serde {
     type Kind = kind::Opaque;
 
     fn encode(value: &T) -> Result<Value, ValueError> {

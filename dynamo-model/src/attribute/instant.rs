@@ -29,6 +29,7 @@ pub struct Moment {
 /// `time::OffsetDateTime`. Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a point in time",
+    label = "this needs a field that holds one",
     note = "use `SystemTime`, `jiff::Timestamp`, `chrono::DateTime<Utc>` or `time::OffsetDateTime`, with its feature"
 )]
 pub trait PointInTime: Sized {

@@ -45,8 +45,7 @@ use crate::Value;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in a DynamoDB attribute",
     label = "no conversion for this type",
-    note = "add `#[derive(Attribute)]` to it, or mark the field `#[dynamo(serde)]` or `#[dynamo(with = ..)]`",
-    note = "time, id and decimal types need their feature of dynamo-model, such as `jiff` or `uuid`"
+    note = "add `#[derive(Attribute)]` to it, or mark the field `#[dynamo(serde)]` or `#[dynamo(with = ..)]`; time, id and decimal types need their feature of dynamo-model, such as `jiff` or `uuid`"
 )]
 pub trait Attribute: Sized {
     /// How the type is stored, which decides what can be done with it.

@@ -17,7 +17,7 @@ mod sealed {
 /// A value for a field of the type `T`: a `T`, a `&T`, a `&str` for text or a slice for a `Vec`. If `P` is
 /// [`Optional`], an `Option<T>` will do too.
 #[diagnostic::on_unimplemented(
-    message = "this field holds a `{T}`, not a `{Self}`",
+    message = "this field has the type `{T}`, not `{Self}`",
     label = "expected `{T}` or `&{T}`"
 )]
 pub trait Arg<T, P = Required>: sealed::Sealed<T, P> {
@@ -28,7 +28,7 @@ pub trait Arg<T, P = Required>: sealed::Sealed<T, P> {
 /// What a field of `E`, with the type `T` and the codec `C`, can be compared with: a value as for [`Arg`], but not an
 /// `Option`; or another such field.
 #[diagnostic::on_unimplemented(
-    message = "this field holds a `{T}`, so it cannot be compared with a `{Self}`",
+    message = "this field has the type `{T}`, so it cannot be compared with `{Self}`",
     label = "expected `{T}`, `&{T}` or another such field of `{E}`",
     note = "to test for `None`, use `exists()` or `not_exists()`"
 )]

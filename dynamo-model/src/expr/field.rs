@@ -6,7 +6,7 @@ use super::argument::{Against, Arg, Given, Operand};
 use super::condition::Condition;
 use super::node::{Comparison, Node, Term, Test};
 use super::path::{FieldPath, FieldStep, Step};
-use super::role::{FieldOf, Free, Role};
+use super::role::{FieldOf, Flat, Free, RepeatedAs, Role};
 use crate::attribute::capability::{Container, HasSize, IsList, IsMap, IsStruct, Ordered, Prefixed};
 use crate::attribute::collection::map_key;
 use crate::attribute::shape::Form;
@@ -52,7 +52,10 @@ impl<E, T, C, P, R> Field<E, T, C, P, R> {
     }
 
     #[doc(hidden)]
-    pub const fn __typed(self) -> &'static Typed<T> {
+    pub const fn __viewed<Viewed>(self) -> &'static Typed<T>
+    where
+        (C, P): RepeatedAs<Viewed>,
+    {
         let typed = self.typed;
         // A constant cannot run a destructor, and a constant's path owns no memory.
         std::mem::forget(self);
@@ -313,7 +316,10 @@ impl<E, T, R: Role> Flattened<E, T, R> {
     }
 
     #[doc(hidden)]
-    pub const fn __typed(self) -> &'static Typed<T> {
+    pub const fn __viewed<Viewed>(self) -> &'static Typed<T>
+    where
+        (Native, Flat): RepeatedAs<Viewed>,
+    {
         self.0
     }
 

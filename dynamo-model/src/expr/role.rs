@@ -100,20 +100,14 @@ impl KnowsOldValue for ByEntity {}
 )]
 pub trait ChangesKeyInPlace {}
 
-macro_rules! rules {
-    ($($role:ident: $($rule:ident)?;)+) => {$(
-        impl<G $(: $rule)?> Settable<G> for $role {}
-        impl<G $(: $rule)?> InPlace<G> for $role {}
-    )+};
-}
-
-rules! {
-    Free: ;
-    PrimaryKey: ChangesPrimaryKey;
-    Managed: ChangesManaged;
-    Inside: ChangesInside;
-}
-
+impl<G> Settable<G> for Free {}
+impl<G> InPlace<G> for Free {}
+impl<G: ChangesPrimaryKey> Settable<G> for PrimaryKey {}
+impl<G: ChangesPrimaryKey> InPlace<G> for PrimaryKey {}
+impl<G: ChangesManaged> Settable<G> for Managed {}
+impl<G: ChangesManaged> InPlace<G> for Managed {}
+impl<G: ChangesInside> Settable<G> for Inside {}
+impl<G: ChangesInside> InPlace<G> for Inside {}
 impl<G, const P: usize, N, const O: bool> Settable<G> for Indexed<P, N, O, false> {}
 impl<G: KnowsOldValue, const P: usize, N, const O: bool> Settable<G> for Indexed<P, N, O, true> {}
 impl<G, const P: usize, N, const U: bool> InPlace<G> for Indexed<P, N, true, U> {}
@@ -146,7 +140,7 @@ has!([] [A B C D E F G H]);
 
 #[diagnostic::on_unimplemented(
     message = "this field is required, so it cannot be removed: the item would no longer read as its entity",
-    label = "a `{T}`, not an `Option<{T}>`",
+    label = "its type is `{T}`, not `Option<{T}>`",
     note = "make the field an `Option`, or `set` it to an empty value"
 )]
 pub trait Removable<T> {}
@@ -158,9 +152,25 @@ impl<T> Removable<T> for Element {}
 
 #[diagnostic::on_unimplemented(
     message = "this is a field of `{Self}`, and here it must be one of `{E}`",
-    label = "a field of another type"
+    label = "a field of another type",
+    note = "use one of the constants of `{E}`"
 )]
 pub trait FieldOf<E> {}
 
 #[diagnostic::do_not_recommend]
 impl<E> FieldOf<E> for E {}
+
+/// Stands for the presence of a flattened field.
+#[derive(Debug)]
+pub struct Flat;
+
+/// A field's codec and presence, as a view must repeat them.
+#[diagnostic::on_unimplemented(
+    message = "the view declares this field differently from its entity",
+    label = "not as in the entity",
+    note = "repeat the entity's `Option`, and its `with`, `serde`, `as_text`, `time`, `ttl` or `flatten`"
+)]
+pub trait RepeatedAs<Viewed> {}
+
+#[diagnostic::do_not_recommend]
+impl<Stored> RepeatedAs<Stored> for Stored {}

@@ -14,6 +14,7 @@ use crate::{Attribute, Item, Value, ValueError};
 /// A struct with named fields and `#[derive(Attribute)]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no fields to flatten",
+    label = "not a derived struct",
     note = "`flatten` needs a struct with named fields and `#[derive(Attribute)]`"
 )]
 pub trait Fields: Attribute {
@@ -66,6 +67,16 @@ impl<T> Typed<T> {
             None => Err(ValueError::new(format_args!("expected {}, found no such attribute", self.schema.type_name))),
         }
     }
+}
+
+/// As `Typed::new::<Native>`, with a shorter error.
+pub const fn native<T: Attribute>(schema: FieldSchema) -> Typed<T> {
+    Typed::new::<Native>(schema)
+}
+
+/// As `Typed::never_null::<Native>`, with a shorter error.
+pub const fn native_never_null<T: Attribute<Kind: NeverNull<T>>>(schema: FieldSchema) -> Typed<T> {
+    native(schema)
 }
 
 impl<T: Attribute> Typed<T> {

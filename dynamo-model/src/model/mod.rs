@@ -25,6 +25,7 @@ use crate::{Error, ErrorKind, Item, Result, ValueError};
 /// `#[derive(Entity)]` for an entity that is its own table.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a DynamoDB table",
+    label = "expected a table",
     note = "a table is an enum or a unit struct with `#[derive(Table)]`, or an entity that names no `table`"
 )]
 pub trait Table: 'static {
@@ -90,7 +91,11 @@ pub trait Record: Readable<Output = Vec<Self>> {
 }
 
 /// A struct that is stored as one item. Only `#[derive(Entity)]` implements it.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an entity", note = "add `#[derive(Entity)]` to it")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an entity",
+    label = "expected an entity",
+    note = "add `#[derive(Entity)]` to it"
+)]
 pub trait Entity: Record {
     #[doc(hidden)]
     const SCHEMA: &'static EntitySchema;
@@ -116,14 +121,15 @@ pub trait Entity: Record {
 /// Some of the fields of the entity `E`, for reading less than a whole item. Only `#[derive(View)]` implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a view of `{E}`",
+    label = "expected a view of this entity",
     note = "a view is a struct with `#[derive(View)]` and `#[dynamo(of = {E})]`"
 )]
 pub trait View<E>: Record {}
 
 /// An [`Entity`] with no unique field, which can therefore be overwritten or deleted unseen.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` has a unique field, so this write needs the old entity in order to free the old value",
-    label = "this would leave the old value reserved for good",
+    message = "this write needs an entity with no unique field, and `{Self}` is not one",
+    label = "freeing a unique value needs the old entity",
     note = "use `db.create(&new)`, `db.modify(key, ..)`, `db.replace(&old, &new)` or `db.delete(&old)`"
 )]
 pub trait NoUniqueFields: Entity {}
@@ -132,7 +138,7 @@ pub trait NoUniqueFields: Entity {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written in a batch: it has a version or a unique field, or shares its keys",
     label = "DynamoDB's batch writes take no condition, so that could not be checked",
-    note = "write each one with `db.create`, or up to 100 at once with `db.transact()`"
+    note = "write or delete each one on its own, or up to 100 at once with `db.transact()`"
 )]
 pub trait Batchable: NoUniqueFields {}
 

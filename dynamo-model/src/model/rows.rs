@@ -26,11 +26,11 @@ impl Rows {
         self.rows.iter().filter(move |(position, _)| *position == member).map(|(_, item)| item)
     }
 
-    pub fn many<E: Record>(&self, member: usize) -> Result<Vec<E>> {
+    pub(super) fn many<E: Record>(&self, member: usize) -> Result<Vec<E>> {
         self.of_member(member).map(|item| unpacked_record(0, item)).collect()
     }
 
-    pub fn optional<E: Record>(&self, member: usize) -> Result<Option<E>> {
+    pub(super) fn optional<E: Record>(&self, member: usize) -> Result<Option<E>> {
         let mut items = self.of_member(member);
         match (items.next(), items.next()) {
             (_, Some(second)) => {
@@ -42,7 +42,7 @@ impl Rows {
         }
     }
 
-    pub fn required<E: Record>(&self, member: usize) -> Result<E> {
+    pub(super) fn required<E: Record>(&self, member: usize) -> Result<E> {
         self.optional(member)?.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format_args!("this {} has no {}", self.source.name, E::SOURCE.name))
         })

@@ -73,9 +73,8 @@ pub trait AccessPattern: Sized {
     }
 
     /// Reads every item of the partition, whatever its entity, as the table's enum `T`.
-    fn mixed<T>(self) -> Pattern<T, Self::Index>
+    fn mixed<T: Record + rule::TableOf<Self::Target>>(self) -> Pattern<T, Self::Index>
     where
-        T: Record + rule::TableOf<Self::Target>,
         T::Coverage: Covers<Self::Index, Answer: Projects<T>>,
         Self::State: IsUnnarrowed,
     {

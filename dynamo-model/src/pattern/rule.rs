@@ -23,6 +23,7 @@ impl<const STEP: usize> Open for At<STEP> {}
 
 #[diagnostic::on_unimplemented(
     message = "`mixed` reads a whole partition, so the sort key cannot be narrowed first",
+    label = "this pattern is already narrowed",
     note = "call `mixed` right after the `by_..` function"
 )]
 pub trait IsUnnarrowed {}
@@ -42,7 +43,8 @@ pub trait HasOrder<T, State> {}
 impl<T, State> HasOrder<T, State> for Bool<true> {}
 
 #[diagnostic::on_unimplemented(
-    message = "`starts_with` needs a part of the sort key that is text, and this one is a `{T}`",
+    message = "`starts_with` needs a part of the sort key that is text, and this one has the type `{T}`",
+    label = "not text",
     note = "give a range, with the method that ends in `_in`"
 )]
 pub trait IsText<T, State> {}
@@ -54,7 +56,7 @@ impl<T, State> IsText<T, State> for Bool<true> {}
     message = "this index does not project every field of `{T}`",
     label = "this would read more than the index holds",
     note = "read a `#[derive(View)]` of the projected fields with `.project::<YourView>()`, or widen the index's `include(..)`",
-    note = "an entity with a TTL field needs that attribute projected too"
+    note = "an entity with a TTL field needs that attribute projected too; generic code takes a `Pattern<T>`, from `.erase()`"
 )]
 pub trait Projects<T> {}
 
@@ -79,11 +81,12 @@ pub trait TableOf<T> {}
 impl<Table, T: crate::__private::InTable<Table>> TableOf<T> for Table {}
 
 /// The fields that an entity's pattern on the index `I` takes, as a tuple of references to them.
+/// A collection runs its checks in `IS_CHECKED`, so that if they fail, calls of its function report nothing more.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no partition key like this collection's",
     note = "the collection's template must be the one that its members have, on the same index"
 )]
-pub trait Partitioned<I, Fields> {
+pub trait Partitioned<I, Fields, const IS_CHECKED: bool = true> {
     const FIELDS: Fields;
     const PATTERN: usize;
 }

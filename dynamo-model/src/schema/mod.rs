@@ -9,7 +9,7 @@ mod field;
 mod layout;
 mod template;
 
-pub use entity::{EntitySchema, KeySchema, PatternSchema, Side, UniqueSchema, are_readable};
+pub use entity::{EntitySchema, KeySchema, PatternSchema, Side, UniqueSchema, Upgrade, are_readable};
 pub use field::{Computed, FieldSchema};
 pub use layout::{Encryption, Index, KeyAttribute, Layout, Projection, Slot};
 pub use template::{Case, Cut, Format, Part, Template};

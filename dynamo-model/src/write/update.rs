@@ -45,10 +45,11 @@ pub struct Update<E, G = ByKey> {
 
 impl<E: Entity, G> Update<E, G> {
     /// Gives a field a new value. `None` removes an optional one.
-    pub fn set<Of: FieldOf<E>, T, C, P, R, At>(self, field: Field<Of, T, C, P, R>, value: impl Arg<T, P>) -> Self
-    where
-        R: Settable<G> + Role<Needs: Satisfied<(R::Id,), At>>,
-    {
+    pub fn set<Of: FieldOf<E>, T, C, P, R: Settable<G> + Role<Needs: Satisfied<(R::Id,), At>>, At>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        value: impl Arg<T, P>,
+    ) -> Self {
         self.assign(field, value)
     }
 
@@ -79,33 +80,38 @@ impl<E: Entity, G> Update<E, G> {
     }
 
     /// Makes an optional field `None`, or takes an element out of its list or map.
-    pub fn remove<Of: FieldOf<E>, T, C, P: Removable<T>, R, At>(self, field: Field<Of, T, C, P, R>) -> Self
-    where
-        R: Settable<G> + Role<Needs: Satisfied<(R::Id,), At>>,
-    {
+    pub fn remove<Of: FieldOf<E>, T, C, P: Removable<T>, R: Settable<G> + Role<Needs: Satisfied<(R::Id,), At>>, At>(
+        self,
+        field: Field<Of, T, C, P, R>,
+    ) -> Self {
         self.edit(field, Ok(EditKind::Remove))
     }
 
     /// Adds to a number, which counts as 0 if it is absent. A sum that the field's type cannot hold is
     /// [`OutOfRange`](crate::ErrorKind::OutOfRange).
-    pub fn add<Of: FieldOf<E>, T, C, P, R: InPlace<G>>(self, field: Field<Of, T, C, P, R>, amount: impl Arg<T>) -> Self
+    pub fn add<Of: FieldOf<E>, T, C, P, R: InPlace<G>, Amount>(
+        self,
+        field: Field<Of, T, C, P, R>,
+        amount: impl Arg<Amount>,
+    ) -> Self
     where
-        C: Codec<T, Kind: Arithmetic<T>>,
+        C: Codec<T, Kind: Arithmetic<T, Amount = Amount>>,
     {
-        let amount = number(field.typed, amount);
+        let amount = number(C::Kind::amount(field.typed), amount);
         self.edit(field, amount.map(EditKind::Add))
     }
 
     /// Subtracts from a number, as [`add`](Self::add) adds. An unsigned field therefore never goes below 0.
-    pub fn subtract<Of: FieldOf<E>, T, C, P, R: InPlace<G>>(
+    pub fn subtract<Of: FieldOf<E>, T, C, P, R: InPlace<G>, Amount>(
         self,
         field: Field<Of, T, C, P, R>,
-        amount: impl Arg<T>,
+        amount: impl Arg<Amount>,
     ) -> Self
     where
-        C: Codec<T, Kind: Arithmetic<T>>,
+        C: Codec<T, Kind: Arithmetic<T, Amount = Amount>>,
     {
-        let amount = number(field.typed, amount).and_then(|amount| Ok(Number::from(0).checked_sub(&amount)?));
+        let amount =
+            number(C::Kind::amount(field.typed), amount).and_then(|amount| Ok(Number::from(0).checked_sub(&amount)?));
         self.edit(field, amount.map(EditKind::Add))
     }
 

@@ -16,7 +16,13 @@ pub const fn check_member(
     }
     let name = member.name;
     let Some(index) = member.layout.index(slot) else {
-        report!("`", name, "` cannot be in this collection: its table has no such index");
+        report!(
+            "`",
+            name,
+            "` cannot be in this collection: the table `",
+            member.layout.type_name,
+            "` has no such index"
+        );
     };
     if index.partition.len() != templates.len() {
         report!("the collection needs one template for each attribute of this partition key");
@@ -25,19 +31,19 @@ pub const fn check_member(
     each!(template in templates => {
         let attribute = index.partition[position].name;
         let Some(key) = member.key_for(attribute) else {
-            report!("`", name, "` cannot be in this collection: it has no template for the key `", attribute, "`");
+            report!("`", name, "` cannot be in this collection: it has no template for the key `", attribute, "`. Give it the collection's, \"", template.text, "\"");
         };
         if !same_text(template, &key.template) {
             report!(
                 "`", name, "` cannot be in this collection: its partition key is \"", key.template.text,
-                "\", and the collection reads \"", template.text, "\"",
+                "\", and the collection reads \"", template.text, "\". Make them the same, or query it on its own",
             );
         }
         if let Some(first_key) = first.key_for(attribute)
             && same_text(template, &first_key.template)
             && !same_types(&first_key.template, &key.template)
         {
-            report!("`", name, "` cannot be in this collection: its partition key holds other types than `", first.name, "`'s");
+            report!("`", name, "` cannot be in this collection: its partition key holds other types than `", first.name, "`'s. Give those fields one type");
         }
         position += 1;
     });
@@ -47,7 +53,7 @@ pub const fn check_member(
             name,
             "` cannot be in this collection: the index `",
             index.name,
-            "` does not project all its fields"
+            "` does not project all its fields. Add them to its `include(..)`"
         );
     }
     None

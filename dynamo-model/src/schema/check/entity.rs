@@ -4,16 +4,26 @@ use super::Problem;
 use super::key::check_format;
 use super::message::{ensure, report};
 use crate::attribute::shape::Form;
-use crate::schema::{EntitySchema, FieldSchema, each, is_among, same};
+use crate::schema::{EntitySchema, FieldSchema, GUARD_OWNER, GUARD_TAG, each, is_among, same};
 use crate::value::KeyType;
 
+/// Checks the entity's tag, its sharing of keys and its unique fields.
 pub const fn check_entity(entity: &EntitySchema) -> Option<Problem> {
     let layout = entity.layout;
     if entity.broken || layout.broken {
         return None;
     }
     if entity.shares_keys && layout.tag.is_none() {
-        report!("`shares_keys` needs a tag to tell entities apart, and the table `", layout.type_name, "` has none");
+        report!(
+            "`shares_keys` needs a tag to tell entities apart, and the table `",
+            layout.type_name,
+            "` has none: remove its `tag = none`"
+        );
+    }
+    if layout.tag.is_some() && entity.has_tag(GUARD_TAG) {
+        report!(
+            "the tag \"unique\" marks the items that guard unique values: choose another, with `#[dynamo(tag = \"..\")]`"
+        );
     }
     each!(unique in entity.unique => {
         let name = unique.field.name;
@@ -22,9 +32,15 @@ pub const fn check_entity(entity: &EntitySchema) -> Option<Problem> {
                 report!("`", name, "` cannot be unique: its guard item needs a table whose primary key is of type S");
             }
         });
+        if layout.key_attribute(GUARD_OWNER).is_some() {
+            report!(
+                "`", name, "` cannot be unique: its guard item stores a map in `owner`, which is a key attribute of the",
+                " table `", layout.type_name, "`. Give that key attribute another name",
+            );
+        }
         each!(part in unique.template.parts => {
             if part.source.shape.scalar.is_none() || part.source.shape.is_stored_as(KeyType::B) {
-                report!("`", part.source.name, "` is a `", part.source.type_name, "`, and only text, numbers, times and ids can be unique");
+                report!("`", part.source.name, "` has the type `", part.source.type_name, "`, and only text, numbers, times and ids can be unique");
             }
             ensure!(check_format(part));
         });
@@ -45,7 +61,7 @@ pub const fn check_field(entity: &EntitySchema, position: usize) -> Option<Probl
     if (has_role(field, entity.created_at) || has_role(field, entity.updated_at))
         && !matches!(form, Form::Instant { .. } | Form::Epoch { .. })
     {
-        report!("`", name, "` is stamped with the time, so it must be a point in time, not a `", field.type_name, "`");
+        report!("`", name, "` is stamped with the time, so it must be a point in time, such as `SystemTime`");
     }
     if field.key_only && !entity.keys_hold(field, &entity.layout.primary) {
         report!(
@@ -56,7 +72,13 @@ pub const fn check_field(entity: &EntitySchema, position: usize) -> Option<Probl
         );
     }
     if has_role(field, entity.ttl) && count(entity.fields, field.attribute) > 1 {
-        report!("`", name, "` is stored in the table's TTL attribute `", field.attribute, "`, and so is another field");
+        report!(
+            "`",
+            name,
+            "` is stored in the table's TTL attribute `",
+            field.attribute,
+            "`, and so is another field: rename that one"
+        );
     }
     if let Some(inner) = field.flattened {
         ensure!(check_flattened(entity.fields, inner));
@@ -67,6 +89,14 @@ pub const fn check_field(entity: &EntitySchema, position: usize) -> Option<Probl
 /// Checks the fields of a struct that flattens another.
 pub const fn check_struct(fields: &[&FieldSchema]) -> Option<Problem> {
     check_flattened(fields, fields)
+}
+
+/// Checks a field that has `max_len`.
+pub const fn check_max_len(field: &FieldSchema) -> Option<Problem> {
+    if !matches!(field.shape.form, Form::List) {
+        report!("`max_len` bounds a list, and `", field.name, "` is not stored as one: remove it");
+    }
+    None
 }
 
 const fn has_role(field: &FieldSchema, role: Option<&FieldSchema>) -> bool {
@@ -106,14 +136,14 @@ const fn check_stored(entity: &EntitySchema, field: &FieldSchema) -> Option<Prob
                 attribute,
                 "`, a key attribute of type ",
                 key_attribute.key_type.as_str(),
-                ", and a `",
+                ", and `",
                 field.type_name,
                 "` is not stored as that. Change the type in the table, or rename the field",
             );
         }
     }
-    if field.max_len.is_some() && !matches!(field.shape.form, Form::List) {
-        report!("`max_len` bounds a list, and `", name, "` is a `", field.type_name, "`");
+    if field.max_len.is_some() {
+        ensure!(check_max_len(field));
     }
     if layout.strict && matches!(field.shape.form, Form::List) && field.max_len.is_none() {
         report!(

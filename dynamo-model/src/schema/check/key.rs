@@ -18,13 +18,19 @@ pub const fn check_key(entity: &EntitySchema, position: usize, slot: &str) -> Op
         if !is_first_of_slot {
             return None;
         }
-        report!("the table `", table, "` has no index `", slot, "`: add `#[dynamo(", slot, ")]` to it");
+        report!("the table `", table, "` has no index `", slot, "`: add `#[dynamo(", slot, ")]` to the table");
     };
     if key.attribute.name.is_empty() {
         if key.side.of(index).is_empty() {
-            report!("`", label, "` has nowhere to go: the table `", table, "` declares this key with `sk = none`");
+            report!("the table `", table, "` declares this key with `sk = none`: remove either that or `", label, "`");
         }
-        report!("`", label, "` has more templates than the table `", table, "` has attributes in that key");
+        report!(
+            "`",
+            label,
+            "` has more templates than the table `",
+            table,
+            "` has attributes in that key: give one for each"
+        );
     }
     if is_first_of_slot {
         each!(side in &[Side::Partition, Side::Sort] => {
@@ -87,6 +93,11 @@ pub const fn check_key(entity: &EntitySchema, position: usize, slot: &str) -> Op
     None
 }
 
+/// Whether the key at `position` has an error of its own, which its uses should not repeat.
+pub const fn is_faulty(entity: &EntitySchema, position: usize) -> bool {
+    entity.broken || entity.layout.broken || check_key(entity, position, "").is_some()
+}
+
 const fn same_template(a: &Template, b: &Template) -> bool {
     same(a.text, b.text) && (a.sorts == b.sorts || a.is_whole_value() || a.parts.is_empty())
 }
@@ -106,15 +117,15 @@ const fn check_types(key: &KeySchema) -> Option<Problem> {
             Form::Decimal => KeyType::N,
             Form::Bytes => KeyType::B,
             Form::List | Form::Set | Form::Nullable | Form::Other => report!(
-                "`", name, "` is a `", type_name, "`, which cannot be in a key. Keys hold text, integers, times, ids",
-                " and unit enums; for anything else declare a part with `computed(..)`",
+                "`", name, "` has the type `", type_name, "`, which cannot be in a key. Keys hold text, integers, times, ids",
+                " and unit enums; for anything else declare a part with `computed(name: String = function(", name, "))`",
             ),
             _ => KeyType::S,
         };
         if matches!(key_type, KeyType::S) && part.format.shards == 0 {
             if !matches!(needed, KeyType::S) {
                 report!(
-                    "`", name, "` is a `", type_name, "`, which cannot be in a key of type S. It can be a key on its",
+                    "`", name, "` has the type `", type_name, "`, which cannot be in a key of type S. It can be a key on its",
                     " own, if the table declares that key as `", needed.as_str(), "`",
                 );
             }
@@ -145,13 +156,17 @@ const fn check_types(key: &KeySchema) -> Option<Problem> {
 pub(super) const fn check_format(part: &Part) -> Option<Problem> {
     let (name, type_name, form) = (part.source.name, part.source.type_name, part.source.shape.form);
     if part.format.width > 0 && !part.is_integer() {
-        report!("a width pads an integer, and `", name, "` is a `", type_name, "`: write `{", name, "}`");
+        report!("a width pads an integer, and `", name, "` has the type `", type_name, "`: write `{", name, "}`");
     }
     if !matches!(part.format.cut, Cut::Whole) && !matches!(form, Form::Instant { .. }) {
-        report!("`ms`, `s` and `date` cut a point in time that is stored as text, and `", name, "` is not one");
+        report!(
+            "`ms`, `s` and `date` cut a point in time that is stored as text, and `",
+            name,
+            "` is not one: remove the format"
+        );
     }
     if !matches!(part.format.case, Case::Kept) && part.is_integer() {
-        report!("`lower` and `upper` change letters, and `", name, "` is stored as an integer");
+        report!("`lower` and `upper` change letters, and `", name, "` is stored as an integer: remove the format");
     }
     None
 }

@@ -20,11 +20,19 @@ impl Problem {
         problem
     }
 
-    pub const fn text(&self) -> &str {
+    const fn text(&self) -> &str {
         match std::str::from_utf8(self.bytes.split_at(self.len).0) {
             Ok(text) => text,
             Err(_) => "",
         }
+    }
+}
+
+/// Stops the compiler if there is a problem. Generated constants call it, and the error is at the call.
+#[track_caller]
+pub const fn enforce(outcome: Option<Problem>) {
+    if let Some(problem) = outcome {
+        panic!("{}", problem.text());
     }
 }
 

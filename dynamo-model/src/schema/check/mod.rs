@@ -1,5 +1,5 @@
 //! Checks that need more than one item's tokens, so the compiler runs them as constants. Each gives the first
-//! problem that it finds, and generated code turns that into an error at the user's own tokens.
+//! problem that it finds, and [`enforce`] turns that into an error at the user's own tokens.
 
 mod collection;
 mod entity;
@@ -9,7 +9,7 @@ mod overlap;
 mod table;
 
 pub use collection::check_member;
-pub use entity::{check_entity, check_field, check_struct};
-pub use key::check_key;
-pub use message::Problem;
+pub use entity::{check_entity, check_field, check_max_len, check_struct};
+pub use key::{check_key, is_faulty};
+pub use message::{Problem, enforce};
 pub use table::check_listed;

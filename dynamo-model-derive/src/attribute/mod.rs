@@ -1,22 +1,19 @@
 //! `#[derive(Attribute)]`: structs, newtypes, tuple structs and enums as attribute values.
 
+mod bounds;
+mod payload;
+
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, LitStr};
 
-use crate::context::{Context, const_check};
-use crate::field::{Field, Holder, Naming, require_distinct, take_codec};
+use self::bounds::{bounded, is_recursive};
+use self::payload::{Payload, defaults, member, payload};
+use crate::context::{Context, enforce};
+use crate::fallback;
+use crate::field::{Field, Holder, Naming, require_distinct, take_codec, unwrap_type, written};
 use crate::options::Options;
-
-/// How one struct or one variant's data is stored. `pattern` binds the data, `encode` makes a value of it, and `decode`
-/// makes the data of `__value`.
-struct Payload {
-    constant: TokenStream,
-    pattern: TokenStream,
-    encode: TokenStream,
-    decode: TokenStream,
-}
 
 /// The parts of an `Attribute` impl, and what goes beside it.
 #[derive(Default)]
@@ -27,30 +24,35 @@ struct Conversion {
     constants: TokenStream,
     /// The schemas of a struct with named fields.
     fields: Option<TokenStream>,
-    has_flattened: bool,
+    /// The stored fields, of all variants.
+    stored: Vec<Field>,
 }
 
 pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> TokenStream {
     let naming = Naming::take(context, &mut options);
     options.finish(context, "an attribute type");
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        context.error(
+            lifetime.span(),
+            "an attribute type cannot borrow: it is read into an owned value, such as a `String`",
+        );
+        return fallback::attribute(context, input);
+    }
     let conversion = match &input.data {
-        Data::Struct(data) if !matches!(data.fields, Fields::Unit) => of_struct(context, &data.fields, naming),
+        Data::Struct(data) if !matches!(data.fields, Fields::Unit) => {
+            of_struct(context, &input.ident, &data.fields, naming)
+        }
         Data::Enum(data) if !data.variants.is_empty() => of_enum(context, data, naming),
         _ => {
             context.error(input.ident.span(), "`Attribute` needs a struct with fields, or an enum with variants");
-            return TokenStream::new();
+            return fallback::attribute(context, input);
         }
     };
-    let Conversion { kind, to_value, from_value, constants, fields, has_flattened } = conversion;
-    let mut generics = input.generics.clone();
-    for parameter in generics.type_params_mut() {
-        parameter
-            .bounds
-            .extend::<[syn::TypeParamBound; 2]>([syn::parse_quote!(__dm::Attribute), syn::parse_quote!('static)]);
-    }
+    let Conversion { kind, to_value, from_value, constants, fields, stored } = conversion;
+    let generics = bounded(input, &stored);
     let (name, (declared, arguments, bounds)) = (&input.ident, generics.split_for_impl());
-    let check = quote!(__p::check_struct(<#name as __p::Fields>::FIELDS));
-    let check = (has_flattened && generics.params.is_empty()).then(|| const_check(name.span(), &check));
+    // A constant outside a generic type cannot name its fields' types.
+    let check = generics.params.is_empty().then(|| checks(name, &stored, fields.is_some()));
     let fields = fields.map(|schemas| {
         quote! {
             #[diagnostic::do_not_recommend]
@@ -75,18 +77,54 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
     }
 }
 
-fn of_struct(context: &Context, fields: &Fields, naming: Naming) -> Conversion {
-    let holder = Holder::new(quote!(Self));
-    let (stored, skipped) = parse_fields(context, fields, naming);
-    let Payload { mut constant, pattern, encode, decode } = payload(&holder, fields, &stored, &skipped, &quote!(Self));
-    let is_named = matches!(fields, Fields::Named(_));
-    let kind = match stored.as_slice() {
-        _ if is_named => quote!(__dm::kind::Struct<Self>),
-        [Field { ty, codec, .. }] => {
-            quote_spanned!(ty.span()=> __p::Wrapped<<#codec as __dm::codec::Codec<#ty>>::Kind>)
-        }
-        _ => quote!(__dm::kind::Opaque),
+fn checks(name: &Ident, stored: &[Field], is_struct: bool) -> TokenStream {
+    let bounded = stored.iter().filter(|field| field.max_len.is_some() && !is_recursive(name, field));
+    let mut checks = TokenStream::from_iter(bounded.map(|field @ Field { name, ty, codec, .. }| {
+        let type_name = written(ty);
+        let typed = quote!(__p::Typed::<#ty>::new::<#codec>(__p::FieldSchema::new(#name, #type_name, "")));
+        enforce(field.span(), &quote!(__p::check_max_len(&#typed.schema)))
+    }));
+    if is_struct && stored.iter().any(|field| field.is_flattened) {
+        checks.extend(enforce(name.span(), &quote!(__p::check_struct(<#name as __p::Fields>::FIELDS))));
+    }
+    quote!(const _: () = { #checks };)
+}
+
+/// A tuple struct that stores one field. It reaches the conversion by its path alone, so that a type with none gives
+/// the same error each time, and the compiler shows it once.
+fn of_newtype(name: &Ident, field: Field, skipped: &[Field]) -> Conversion {
+    let Field { ty, codec, .. } = &field;
+    let (implemented, encode, decode) = if field.is_native() {
+        (quote!(#ty as __dm::Attribute), quote!(to_value), quote!(from_value))
+    } else {
+        (quote!(#codec as __dm::codec::Codec<#ty>), quote!(encode), quote!(decode))
     };
+    let conversion = quote_spanned!(ty.span()=> <#implemented>);
+    let (member, defaults) = (member(&field), defaults(skipped));
+    // A recursive type's kind cannot be worked out from itself.
+    let kind = match (is_recursive(name, &field), unwrap_type(ty, "Option")) {
+        (true, Some(_)) => quote!(__dm::kind::Nullable),
+        (true, None) => quote!(__dm::kind::Opaque),
+        (false, _) => quote_spanned!(ty.span()=> __p::Wrapped<#conversion::Kind>),
+    };
+    Conversion {
+        kind,
+        to_value: quote!(let __encode = #conversion::#encode; __encode(&self.#member)),
+        from_value: quote!(let __decode = #conversion::#decode; __Ok(Self { #member: __decode(__value)?, #defaults })),
+        stored: vec![field],
+        ..Conversion::default()
+    }
+}
+
+fn of_struct(context: &Context, name: &Ident, fields: &Fields, naming: Naming) -> Conversion {
+    let holder = Holder::new(quote!(Self));
+    let is_named = matches!(fields, Fields::Named(_));
+    let (mut stored, skipped) = parse_fields(context, fields, naming);
+    if !is_named && stored.len() == 1 {
+        return of_newtype(name, stored.remove(0), &skipped);
+    }
+    let Payload { mut constant, pattern, encode, decode } = payload(&holder, fields, &stored, &skipped, &quote!(Self));
+    let kind = if is_named { quote!(__dm::kind::Struct<Self>) } else { quote!(__dm::kind::Opaque) };
     for (position, field) in stored.iter().enumerate().filter(|_| is_named) {
         constant.extend(field.constant(&holder.typed(position), &quote!(__p::Free)));
     }
@@ -96,7 +134,7 @@ fn of_struct(context: &Context, fields: &Fields, naming: Naming) -> Conversion {
         from_value: decode,
         constants: constant,
         fields: is_named.then(|| holder.schemas(0..stored.len())),
-        has_flattened: stored.iter().any(|field| field.is_flattened),
+        stored,
     }
 }
 
@@ -130,6 +168,7 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
         let Payload { constant, pattern, encode, decode } =
             payload(&holder, &variant.fields, &stored, &skipped, &quote!(Self::#ident));
         conversion.constants.extend(constant);
+        conversion.stored.extend(stored);
         encode_arms.extend(quote!(#pattern => __p::variant_value(#name, || { #encode }),));
         decode_arms.extend(quote! {
             (#name #(| #aliases)*, __Some(__value)) => (|| -> __p::Decoded<Self> { #decode })().map_err(|error| error.at(#name)),
@@ -160,7 +199,8 @@ fn parse_fields(context: &Context, fields: &Fields, naming: Naming) -> (Vec<Fiel
             // With no name to leave out, an `Option` is converted like any other type.
             let plain = Field::plain(format_ident!("__{position}"), field.vis.clone(), &field.ty, position.to_string());
             let (codec, _) = take_codec(context, &mut options, field.ty.span(), false);
-            Field { ty: field.ty.clone(), is_optional: false, codec, ..plain }
+            let is_skipped = options.flag(context, "skip").is_some();
+            Field { ty: field.ty.clone(), is_optional: false, is_skipped, codec, ..plain }
         });
         options.finish(context, "a field of an attribute type");
         parsed
@@ -168,41 +208,4 @@ fn parse_fields(context: &Context, fields: &Fields, naming: Naming) -> (Vec<Fiel
     let (stored, skipped): (Vec<_>, _) = fields.iter().enumerate().map(parse).partition(|field| !field.is_skipped);
     require_distinct(context, &stored);
     (stored, skipped)
-}
-
-/// `path` is the struct's or the variant's.
-fn payload(holder: &Holder, fields: &Fields, stored: &[Field], skipped: &[Field], path: &TokenStream) -> Payload {
-    let constant = holder.declare(stored, |_, _| TokenStream::new());
-    let bindings = Vec::from_iter((0..stored.len()).map(|position| format_ident!("__field{position}")));
-    let typed = Vec::from_iter((0..stored.len()).map(|position| holder.typed(position)));
-    let (count, positions) = (stored.len(), Vec::from_iter(0..stored.len()));
-    if matches!(fields, Fields::Named(_)) {
-        let idents = stored.iter().map(|field| &field.ident);
-        let write = holder
-            .write(stored, |position, _| bindings.get(position).map(|binding| quote!(#binding)).unwrap_or_default());
-        let read = holder.read(stored, skipped);
-        return Payload {
-            constant,
-            pattern: quote!(#path { #(#idents: #bindings,)* .. }),
-            encode: quote!(let mut __writer = __p::Writer::new(#count); #write __Ok(__writer.finish())),
-            decode: quote!(let mut __reader = __p::Reader::of_map(__value)?; __Ok(#path { #read })),
-        };
-    }
-    let pattern = quote!(#path(#(#bindings),*));
-    if count == 1 {
-        let (encode, decode) =
-            (quote!(#((#typed.encode)(#bindings))*), quote!(#((#typed.decode)(__value))*.map(#path)));
-        return Payload { constant, pattern, encode, decode };
-    }
-    Payload {
-        constant,
-        pattern,
-        encode: quote! {
-            __Ok(__dm::Value::L([#((#typed.encode)(#bindings).map_err(|error| error.at_index(#positions))?),*].into()))
-        },
-        decode: quote! {
-            let [#(#bindings),*] = __p::elements::<#count>(__value)?;
-            __Ok(#path(#((#typed.decode)(#bindings).map_err(|error| error.at_index(#positions))?),*))
-        },
-    }
 }

@@ -1,0 +1,41 @@
+//! Names for generated types. They appear in compiler messages, so they are readable rather than prefixed.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+
+/// The names that are taken: those that the user's item mentions, and those given out since.
+pub struct Names(RefCell<BTreeSet<String>>);
+
+impl Names {
+    pub fn of(item: &impl ToTokens) -> Self {
+        Self(RefCell::new(mentioned(item)))
+    }
+
+    /// `name`, or something near it that hides nothing.
+    pub fn fresh(&self, name: &str) -> Ident {
+        let mut name = name.replace("r#", "");
+        while !self.0.borrow_mut().insert(name.clone()) {
+            name.push('_');
+        }
+        Ident::new(&name, Span::call_site())
+    }
+}
+
+/// Every identifier in `tokens`.
+pub fn mentioned(tokens: &impl ToTokens) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    let mut streams: Vec<TokenStream> = vec![tokens.to_token_stream()];
+    while let Some(stream) = streams.pop() {
+        for token in stream {
+            match token {
+                TokenTree::Group(group) => streams.push(group.stream()),
+                TokenTree::Ident(ident) => names.extend([ident.to_string()]),
+                _ => {}
+            }
+        }
+    }
+    names
+}

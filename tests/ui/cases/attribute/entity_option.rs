@@ -1,0 +1,10 @@
+use dynamo_model::prelude::*;
+
+#[derive(Attribute)]
+struct Address {
+    #[dynamo(version)]
+    //~^ is not an option of a field of an attribute type
+    version: u64,
+}
+
+fn main() {}

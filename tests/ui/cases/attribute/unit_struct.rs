@@ -1,0 +1,7 @@
+use dynamo_model::prelude::*;
+
+#[derive(Attribute)]
+struct Marker;
+//~^ needs a struct with fields
+
+fn main() {}

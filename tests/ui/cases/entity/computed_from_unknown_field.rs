@@ -1,0 +1,15 @@
+use dynamo_model::prelude::*;
+
+#[derive(Entity)]
+#[dynamo(pk = "ORDER#{id}")]
+#[dynamo(computed(size: u64 = size(idd)))]
+//~^ did you mean `id`
+struct Order {
+    id: String,
+}
+
+fn size(id: &str) -> u64 {
+    id.len() as u64
+}
+
+fn main() {}

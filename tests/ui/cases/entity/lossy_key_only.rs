@@ -1,0 +1,11 @@
+use dynamo_model::prelude::*;
+
+#[derive(Entity)]
+#[dynamo(pk = "ORDER#{id:lower}")]
+struct Order {
+    #[dynamo(key_only)]
+    id: String,
+    //~^ Remove `key_only`
+}
+
+fn main() {}

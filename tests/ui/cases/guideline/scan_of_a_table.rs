@@ -1,0 +1,8 @@
+use dynamo_model_ui::*;
+
+fn run(db: &Db) {
+    let _ = db.scan::<Shop>();
+    //~^ does not allow scans
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use dynamo_model_ui::*;
+
+fn run(db: &Db) {
+    let _ = db.query(Ticket::by_city("Oslo").project::<Article>());
+    //~^ does not project every field
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use dynamo_model::prelude::*;
+
+#[derive(Table)]
+#[dynamo(pk = "")]
+//~^ 1 to 255 bytes
+struct Shop;
+
+fn main() {}

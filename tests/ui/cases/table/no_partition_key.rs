@@ -1,0 +1,8 @@
+use dynamo_model::prelude::*;
+
+#[derive(Table)]
+#[dynamo(pk = none)]
+//~^ needs a partition key
+struct Shop;
+
+fn main() {}

@@ -1,0 +1,8 @@
+use dynamo_model::prelude::*;
+
+#[derive(Table)]
+#[dynamo(pk = "ORDER#{id}")]
+//~^ template
+struct Shop;
+
+fn main() {}
