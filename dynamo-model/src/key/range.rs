@@ -196,7 +196,7 @@ impl KeyCondition {
         for trim in &self.trims {
             let holds = match trim {
                 Trim::Instant(field, lower, upper) => {
-                    let value = match (item.get(field.attribute), &field.computed) {
+                    let value = match (field.value_in(item), &field.computed) {
                         (None, Some(computed)) => (computed.run)(item)?,
                         (value, _) => value.cloned().unwrap_or(Value::Null),
                     };
