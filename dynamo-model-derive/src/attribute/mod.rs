@@ -22,6 +22,8 @@ struct Conversion {
     to_value: TokenStream,
     from_value: TokenStream,
     constants: TokenStream,
+    /// The name and an old name of each unit variant that has one.
+    aliases: Vec<TokenStream>,
     /// The schemas of a struct with named fields.
     fields: Option<TokenStream>,
     /// The stored fields, of all variants.
@@ -48,7 +50,9 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
             return fallback::attribute(context, input);
         }
     };
-    let Conversion { kind, to_value, from_value, constants, fields, stored } = conversion;
+    let Conversion { kind, to_value, from_value, constants, aliases, fields, stored } = conversion;
+    let aliases = (!aliases.is_empty())
+        .then(|| quote!(const ALIASES: &'static [(&'static str, &'static str)] = &[#(#aliases),*];));
     let generics = bounded(input, &stored);
     let (name, (declared, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     // A constant outside a generic type cannot name its fields' types.
@@ -67,6 +71,7 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
         #[diagnostic::do_not_recommend]
         impl #declared __dm::Attribute for #name #arguments #bounds {
             type Kind = #kind;
+            #aliases
             #[inline]
             fn to_value(&self) -> __p::Decoded<__dm::Value> { #to_value }
             #[inline]
@@ -133,6 +138,7 @@ fn of_struct(context: &Context, name: &Ident, fields: &Fields, naming: Naming) -
         to_value: quote!(let #pattern = self; #encode),
         from_value: decode,
         constants: constant,
+        aliases: Vec::new(),
         fields: is_named.then(|| holder.schemas(0..stored.len())),
         stored,
     }
@@ -160,6 +166,7 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
         if matches!(variant.fields, Fields::Unit) {
             encode_arms.extend(quote!(Self::#ident => __Ok(__dm::Value::from(#name)),));
             decode_arms.extend(quote!((#name #(| #aliases)*, __None) => __Ok(Self::#ident),));
+            conversion.aliases.extend(aliases.iter().map(|alias| quote!((#name, #alias))));
             expected.push(format!("{name:?}"));
             continue;
         }

@@ -52,6 +52,9 @@ pub trait Codec<T> {
     /// How the value is stored, which decides what can be done with the field.
     type Kind: Kind;
 
+    #[doc(hidden)]
+    const ALIASES: &'static [(&'static str, &'static str)] = &[];
+
     /// The value to store.
     ///
     /// # Errors
@@ -79,6 +82,7 @@ pub struct Native;
 #[diagnostic::do_not_recommend]
 impl<T: Attribute> Codec<T> for Native {
     type Kind = T::Kind;
+    const ALIASES: &'static [(&'static str, &'static str)] = T::ALIASES;
 
     #[inline]
     fn encode(value: &T) -> Result<Value, ValueError> {

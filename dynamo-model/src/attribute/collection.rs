@@ -11,6 +11,7 @@ use crate::value::{Item, KeyType, Set, Text, Value};
 
 impl<T: Attribute<Kind: NeverNull<T>>> Attribute for Option<T> {
     type Kind = kind::Nullable;
+    const ALIASES: &'static [(&'static str, &'static str)] = T::ALIASES;
 
     fn to_value(&self) -> Result<Value, ValueError> {
         self.as_ref().map_or(Ok(Value::Null), T::to_value)
@@ -29,6 +30,7 @@ macro_rules! pointers {
         #[diagnostic::do_not_recommend]
         impl<T: Attribute> Attribute for $pointer<T> {
             type Kind = Wrapped<T::Kind>;
+            const ALIASES: &'static [(&'static str, &'static str)] = T::ALIASES;
 
             fn to_value(&self) -> Result<Value, ValueError> {
                 T::to_value(self)

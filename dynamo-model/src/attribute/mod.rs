@@ -51,6 +51,10 @@ pub trait Attribute: Sized {
     /// How the type is stored, which decides what can be done with it.
     type Kind: kind::Kind;
 
+    /// The name and an old name of each unit variant that has one.
+    #[doc(hidden)]
+    const ALIASES: &'static [(&'static str, &'static str)] = &[];
+
     /// The value to store.
     ///
     /// # Errors

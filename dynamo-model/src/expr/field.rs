@@ -127,7 +127,7 @@ impl<E, T, C, P, R> Field<E, T, C, P, R> {
     /// The field equals one of `values`, of which DynamoDB allows 100. False if there are none.
     pub fn is_in(self, values: impl IntoIterator<Item = impl Arg<T>>) -> Condition<E> {
         let values = values.into_iter().take(IN_OPERANDS + 1).map(|value| self.typed.encode_arg(value));
-        match values.collect::<Result<Vec<_>, _>>() {
+        match values.collect::<Result<Vec<_>, _>>().map(|values| self.with_aliases(values)) {
             Ok(values) if values.is_empty() => Condition::new(Node::Const(false)),
             Ok(values) if values.len() > IN_OPERANDS => {
                 let name = self.path.root.name;
@@ -164,7 +164,11 @@ impl<E, T, C, P, R> Field<E, T, C, P, R> {
     where
         C: Codec<T, Kind: Container<T, Member = Member>>,
     {
-        self.test(Typed::ELEMENT.encode_arg(member).map(Test::Contains))
+        let typed = &Typed::<Member>::ELEMENT;
+        let member = typed.encode_arg(member);
+        let aliases = member.iter().flat_map(|member| typed.aliases_of(member));
+        let has_alias = Condition::any(aliases.map(|alias| self.clone().test(Ok(Test::Contains(alias)))));
+        self.test(member.map(Test::Contains)).or(has_alias)
     }
 
     /// The length of text or bytes, or the number of elements.
@@ -221,9 +225,20 @@ impl<E, T, C, P, R> Field<E, T, C, P, R> {
                     self.not_exists()
                 }
             }
+            // An enum has no order, so this is `eq` or `ne`.
+            Ok(Against::Value(given)) if self.typed.aliases_of(&given.value).next().is_some() => {
+                let is_equal = Test::In(self.with_aliases(vec![given.value]));
+                let is_equal = self.test(Ok(is_equal));
+                if comparison == Comparison::Ne { !is_equal } else { is_equal }
+            }
             Ok(Against::Field(other)) => Condition::new(self.compare_fields(comparison, other)),
             other => Condition::new(compare(&self.path, comparison, other)),
         }
+    }
+
+    fn with_aliases(&self, mut values: Vec<Value>) -> Vec<Value> {
+        values.extend(Vec::from_iter(values.iter().flat_map(|value| self.typed.aliases_of(value))));
+        values
     }
 
     /// To DynamoDB two NULLs are equal and two absent attributes are not, though they read alike.

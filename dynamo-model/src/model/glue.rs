@@ -28,12 +28,13 @@ pub struct Typed<T> {
     pub encode: fn(&T) -> Decoded<Value>,
     pub decode: fn(&Value) -> Decoded<T>,
     pub(crate) rounding: fn(&T) -> Ordering,
+    aliases: &'static [(&'static str, &'static str)],
 }
 
 impl<T> Typed<T> {
     pub const fn new<C: Codec<T>>(mut schema: FieldSchema) -> Self {
         schema.shape = C::Kind::SHAPE;
-        Self { schema, encode: C::encode, decode: C::decode, rounding: C::rounding }
+        Self { schema, encode: C::encode, decode: C::decode, rounding: C::rounding, aliases: C::ALIASES }
     }
 
     /// For a field whose absence has a meaning of its own.
@@ -58,6 +59,11 @@ impl<T> Typed<T> {
     #[inline]
     pub fn encode_option(&self, value: Option<&T>) -> Decoded<Value> {
         value.map_or(Ok(Value::Null), self.encode)
+    }
+
+    /// The other stored values that read as `value` does: the old names of an enum's variant.
+    pub(crate) fn aliases_of(&self, value: &Value) -> impl Iterator<Item = Value> {
+        self.aliases.iter().filter(move |(name, _)| value.as_str() == Some(name)).map(|(_, old)| Value::from(*old))
     }
 
     fn decode_absent(&self) -> Decoded<T> {

@@ -7,6 +7,8 @@ use crate::shop::*;
 
 cases![
     defaults_and_old_names_are_read,
+    conditions_see_the_old_name_of_a_variant,
+    a_cut_instant_is_trimmed_under_its_old_name,
     updates_respect_defaults_and_old_names,
     an_upgrade_runs_on_read_and_modify_keeps_it,
     unknown_attributes_survive_updates,
@@ -47,6 +49,43 @@ async fn defaults_and_old_names_are_read(bed: Bed) -> Outcome {
     let as_read = Person::EMAIL.eq("a@b").and(Person::CREDITS.gt(9)).and(Person::NICKNAMES.size().eq(0));
     assert_eq!(db.query(Person::all()).filter(as_read.clone()).await?, [person]);
     assert_eq!(db.query(Person::all()).filter(!as_read).await?, []);
+    Ok(())
+}
+
+async fn conditions_see_the_old_name_of_a_variant(bed: Bed) -> Outcome {
+    #[derive(Entity, Debug)]
+    #[dynamo(pk = "ONE")]
+    struct Subscriber {
+        plan: Option<Plan>,
+        history: Vec<Plan>,
+    }
+    let db = bed.with::<Subscriber>().await;
+    for name in ["gratis", "free"] {
+        bed.plant(Item::from([("pk", "ONE"), ("plan", name)]).with("history", vec![Value::from(name)])).await;
+        let conditions = [
+            Subscriber::PLAN.eq(Plan::Free),
+            !Subscriber::PLAN.ne(Plan::Free),
+            Subscriber::PLAN.is_in([Plan::Free]),
+            Subscriber::HISTORY.contains(Plan::Free),
+            Subscriber::HISTORY.at(0).eq(Plan::Free),
+        ];
+        assert_eq!(db.query(Subscriber::all()).filter(Condition::all(conditions)).count().await?, 1, "{name}");
+    }
+    Ok(())
+}
+
+async fn a_cut_instant_is_trimmed_under_its_old_name(bed: Bed) -> Outcome {
+    #[derive(Entity, Debug, PartialEq)]
+    #[dynamo(pk = "VISITS", sk = "{time:date}")]
+    struct Visit {
+        #[dynamo(alias = "when")]
+        time: Timestamp,
+    }
+    let db = bed.with::<Visit>().await;
+    bed.plant(Item::from([("pk", "VISITS"), ("sk", "2024-01-01"), ("when", "2024-01-01T12:00:00Z")])).await;
+    let since = |time| db.query(Visit::all().time_in(at(time)..));
+    assert_eq!(since("2024-01-01T11:00:00Z").await?, [Visit { time: at("2024-01-01T12:00:00Z") }]);
+    assert_eq!(since("2024-01-01T13:00:00Z").await?, []);
     Ok(())
 }
 
