@@ -68,4 +68,9 @@ def test_the_aws_cli_creates_a_table_with_no_drift(design, moto):
     if design in ("everything", "awkward"):
         assert "TTL is off in the table" in diff(1)
         aws("update-time-to-live", "ttl")
-    assert "is as designed" in diff(0)
+    if design == "everything":
+        # moto does not keep a table's class.
+        [drift] = diff(1).splitlines()
+        assert drift.startswith("the class is STANDARD in the table")
+    else:
+        assert "is as designed" in diff(0)

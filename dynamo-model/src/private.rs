@@ -15,6 +15,6 @@ pub use crate::schema::check::{
     check_entity, check_field, check_key, check_listed, check_max_len, check_member, check_struct, enforce, is_faulty,
 };
 pub use crate::schema::{
-    Case, Computed, Cut, Encryption, EntitySchema, FieldSchema, Format, Index, KeyAttribute, KeySchema, Layout, Part,
-    PatternSchema, Projection, Side, Slot, Template, UniqueSchema, Upgrade, are_readable,
+    Case, Computed, Cut, Encryption, EntitySchema, FieldSchema, Format, Index, Inside, KeyAttribute, KeySchema, Layout,
+    Part, PatternSchema, Projection, Side, Slot, Template, UniqueSchema, Upgrade, VariantSchema, are_readable,
 };

@@ -10,7 +10,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, LitStr};
 
 use self::bounds::{bounded, is_recursive};
 use self::payload::{Payload, defaults, member, payload};
-use crate::context::{Context, enforce};
+use crate::context::{Context, enforce, option};
 use crate::fallback;
 use crate::field::{Field, Holder, Naming, require_distinct, take_codec, unwrap_type, written};
 use crate::options::Options;
@@ -21,6 +21,7 @@ struct Conversion {
     kind: TokenStream,
     to_value: TokenStream,
     from_value: TokenStream,
+    inside: TokenStream,
     constants: TokenStream,
     /// The name and an old name of each unit variant that has one.
     aliases: Vec<TokenStream>,
@@ -50,7 +51,7 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
             return fallback::attribute(context, input);
         }
     };
-    let Conversion { kind, to_value, from_value, constants, aliases, fields, stored } = conversion;
+    let Conversion { kind, to_value, from_value, inside, constants, aliases, fields, stored } = conversion;
     let aliases = (!aliases.is_empty())
         .then(|| quote!(const ALIASES: &'static [(&'static str, &'static str)] = &[#(#aliases),*];));
     let generics = bounded(input, &stored);
@@ -76,6 +77,7 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
             fn to_value(&self) -> __p::Decoded<__dm::Value> { #to_value }
             #[inline]
             fn from_value(__value: &__dm::Value) -> __p::Decoded<Self> { #from_value }
+            fn __inside() -> __p::Inside { #inside }
         }
         #fields
         #check
@@ -116,6 +118,10 @@ fn of_newtype(name: &Ident, field: Field, skipped: &[Field]) -> Conversion {
         kind,
         to_value: quote!(let __encode = #conversion::#encode; __encode(&self.#member)),
         from_value: quote!(let __decode = #conversion::#decode; __Ok(Self { #member: __decode(__value)?, #defaults })),
+        inside: match is_recursive(name, &field) {
+            true => quote!(__p::Inside::Unknown),
+            false => quote!(let __inside = #conversion::__inside; __inside()),
+        },
         stored: vec![field],
         ..Conversion::default()
     }
@@ -128,7 +134,8 @@ fn of_struct(context: &Context, name: &Ident, fields: &Fields, naming: Naming) -
     if !is_named && stored.len() == 1 {
         return of_newtype(name, stored.remove(0), &skipped);
     }
-    let Payload { mut constant, pattern, encode, decode } = payload(&holder, fields, &stored, &skipped, &quote!(Self));
+    let Payload { mut constant, pattern, encode, decode, inside } =
+        payload(&holder, fields, &stored, &skipped, &quote!(Self));
     let kind = if is_named { quote!(__dm::kind::Struct<Self>) } else { quote!(__dm::kind::Opaque) };
     for (position, field) in stored.iter().enumerate().filter(|_| is_named) {
         constant.extend(field.constant(&holder.typed(position), &quote!(__p::Free)));
@@ -137,6 +144,7 @@ fn of_struct(context: &Context, name: &Ident, fields: &Fields, naming: Naming) -
         kind,
         to_value: quote!(let #pattern = self; #encode),
         from_value: decode,
+        inside,
         constants: constant,
         aliases: Vec::new(),
         fields: is_named.then(|| holder.schemas(0..stored.len())),
@@ -148,6 +156,7 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
     let mut conversion = Conversion::default();
     let (mut encode_arms, mut decode_arms) = (TokenStream::new(), TokenStream::new());
     let (mut taken, mut expected) = (Vec::<(String, &Ident)>::new(), Vec::new());
+    let mut schemas = Vec::new();
     for (position, variant) in data.variants.iter().enumerate() {
         let ident = &variant.ident;
         let mut options = Options::of(context, &variant.attrs);
@@ -163,7 +172,12 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
             }
             taken.push((stored, ident));
         }
+        let schema = |data: Option<String>, inside: &TokenStream| {
+            let data = option(data.as_ref());
+            quote!(__p::VariantSchema { name: #name, aliases: &[#(#aliases),*], data: #data, inside: || #inside })
+        };
         if matches!(variant.fields, Fields::Unit) {
+            schemas.push(schema(None, &quote!(__p::Inside::Unknown)));
             encode_arms.extend(quote!(Self::#ident => __Ok(__dm::Value::from(#name)),));
             decode_arms.extend(quote!((#name #(| #aliases)*, __None) => __Ok(Self::#ident),));
             conversion.aliases.extend(aliases.iter().map(|alias| quote!((#name, #alias))));
@@ -172,10 +186,12 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
         }
         let holder = Holder { owner: quote!(Self), constant: format_ident!("__FIELDS_{position}") };
         let (stored, skipped) = parse_fields(context, &variant.fields, Naming::CAMEL_CASE);
-        let Payload { constant, pattern, encode, decode } =
+        let Payload { constant, pattern, encode, decode, inside } =
             payload(&holder, &variant.fields, &stored, &skipped, &quote!(Self::#ident));
         conversion.constants.extend(constant);
         conversion.stored.extend(stored);
+        let unnamed = variant.fields.iter().filter(|field| field.ident.is_none());
+        schemas.push(schema(Some(Vec::from_iter(unnamed.map(|field| written(&field.ty))).join(", ")), &inside));
         encode_arms.extend(quote!(#pattern => __p::variant_value(#name, || { #encode }),));
         decode_arms.extend(quote! {
             (#name #(| #aliases)*, __Some(__value)) => (|| -> __p::Decoded<Self> { #decode })().map_err(|error| error.at(#name)),
@@ -194,6 +210,7 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
                 _ => __Err(__dm::ValueError::expected(#expected, __value)),
             }
         },
+        inside: quote!(__p::Inside::Variants(__p::Vec::from([#(#schemas),*]))),
         ..conversion
     }
 }

@@ -13,6 +13,8 @@ pub(super) struct Payload {
     pub(super) pattern: TokenStream,
     pub(super) encode: TokenStream,
     pub(super) decode: TokenStream,
+    /// The `Inside` that describes the data.
+    pub(super) inside: TokenStream,
 }
 
 /// `path` is the struct's or the variant's.
@@ -31,12 +33,13 @@ pub(super) fn payload(
         let idents = stored.iter().map(|field| &field.ident);
         let write = holder
             .write(stored, |position, _| bindings.get(position).map(|binding| quote!(#binding)).unwrap_or_default());
-        let read = holder.read(stored, skipped);
+        let (read, schemas) = (holder.read(stored, skipped), holder.schemas(0..count));
         return Payload {
             constant,
             pattern: quote!(#path { #(#idents: #bindings,)* .. }),
             encode: quote!(let mut __writer = __p::Writer::new(#count); #write __Ok(__writer.finish())),
             decode: quote!(let mut __reader = __p::Reader::of_map(__value)?; __Ok(#path { #read })),
+            inside: quote!(__p::Inside::Fields(const { #schemas })),
         };
     }
     let (members, defaults) = (Vec::from_iter(stored.iter().map(member)), defaults(skipped));
@@ -46,11 +49,12 @@ pub(super) fn payload(
             quote!(#((#typed.encode)(#bindings))*),
             quote!(__Ok(#path { #(#members: (#typed.decode)(__value)?,)* #defaults })),
         );
-        return Payload { constant, pattern, encode, decode };
+        return Payload { constant, pattern, encode, decode, inside: quote!(#((#typed.schema.inside)())*) };
     }
     Payload {
         constant,
         pattern,
+        inside: quote!(__p::Inside::Unknown),
         encode: quote! {
             __Ok(__dm::Value::L([#((#typed.encode)(#bindings).map_err(|error| error.at_index(#positions))?),*].into()))
         },

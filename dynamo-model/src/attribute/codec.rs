@@ -10,6 +10,7 @@ pub use super::instant::{EpochMillis, EpochSeconds, Millis, Seconds, Ttl};
 use super::kind::{self, Kind};
 use super::{Attribute, ValueError};
 use crate::Value;
+use crate::schema::Inside;
 
 /// A way to store a `T` other than the type's own. On an `Option<T>` field it converts the `T`.
 ///
@@ -72,6 +73,11 @@ pub trait Codec<T> {
         let _ = value;
         Ordering::Equal
     }
+
+    #[doc(hidden)]
+    fn __inside() -> Inside {
+        Inside::Unknown
+    }
 }
 
 /// The type's own [`Attribute`] conversion. Fields have it unless they name another.
@@ -83,6 +89,10 @@ pub struct Native;
 impl<T: Attribute> Codec<T> for Native {
     type Kind = T::Kind;
     const ALIASES: &'static [(&'static str, &'static str)] = T::ALIASES;
+
+    fn __inside() -> Inside {
+        T::__inside()
+    }
 
     #[inline]
     fn encode(value: &T) -> Result<Value, ValueError> {

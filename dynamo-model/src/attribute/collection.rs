@@ -7,11 +7,16 @@ use std::sync::Arc;
 use super::capability::{MapKey, NeverNull, SetMember, Wrapped};
 use super::kind::{self, Kind};
 use super::{Attribute, ValueError};
+use crate::schema::Inside;
 use crate::value::{Item, KeyType, Set, Text, Value};
 
 impl<T: Attribute<Kind: NeverNull<T>>> Attribute for Option<T> {
     type Kind = kind::Nullable;
     const ALIASES: &'static [(&'static str, &'static str)] = T::ALIASES;
+
+    fn __inside() -> Inside {
+        T::__inside()
+    }
 
     fn to_value(&self) -> Result<Value, ValueError> {
         self.as_ref().map_or(Ok(Value::Null), T::to_value)
@@ -32,6 +37,10 @@ macro_rules! pointers {
             type Kind = Wrapped<T::Kind>;
             const ALIASES: &'static [(&'static str, &'static str)] = T::ALIASES;
 
+            fn __inside() -> Inside {
+                T::__inside()
+            }
+
             fn to_value(&self) -> Result<Value, ValueError> {
                 T::to_value(self)
             }
@@ -47,6 +56,10 @@ pointers!(Box, Arc);
 
 impl<T: Attribute> Attribute for Vec<T> {
     type Kind = <T::Kind as Kind>::ListOf<T>;
+
+    fn __inside() -> Inside {
+        Inside::List(T::__inside)
+    }
 
     #[inline]
     fn to_value(&self) -> Result<Value, ValueError> {
@@ -144,6 +157,10 @@ macro_rules! set_methods {
 
 macro_rules! map_methods {
     () => {
+        fn __inside() -> Inside {
+            Inside::Map(V::__inside)
+        }
+
         fn to_value(&self) -> Result<Value, ValueError> {
             map_value(self.iter())
         }

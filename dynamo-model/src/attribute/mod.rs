@@ -14,6 +14,7 @@ pub(crate) mod shape;
 pub use error::ValueError;
 
 use crate::Value;
+use crate::schema::Inside;
 
 /// A Rust type that can be stored in an attribute.
 ///
@@ -87,5 +88,10 @@ pub trait Attribute: Sized {
             elements.push(Self::from_value(value).map_err(|error| error.at_index(elements.len()))?);
         }
         Ok(elements)
+    }
+
+    #[doc(hidden)]
+    fn __inside() -> Inside {
+        Inside::Unknown
     }
 }

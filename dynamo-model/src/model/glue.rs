@@ -34,6 +34,7 @@ pub struct Typed<T> {
 impl<T> Typed<T> {
     pub const fn new<C: Codec<T>>(mut schema: FieldSchema) -> Self {
         schema.shape = C::Kind::SHAPE;
+        schema.inside = C::__inside;
         Self { schema, encode: C::encode, decode: C::decode, rounding: C::rounding, aliases: C::ALIASES }
     }
 

@@ -1,4 +1,4 @@
-use super::same;
+use super::{Inside, same};
 use crate::attribute::shape::{Form, Shape};
 use crate::{Item, Value, ValueError};
 
@@ -14,6 +14,7 @@ pub struct FieldSchema {
     /// Old attribute names, read when the attribute is absent.
     pub aliases: &'static [&'static str],
     pub shape: Shape,
+    pub inside: fn() -> Inside,
     pub optional: bool,
     /// What an absent attribute reads as.
     pub default: Option<fn() -> Result<Value, ValueError>>,
@@ -45,6 +46,7 @@ impl FieldSchema {
             attribute,
             aliases: &[],
             shape: Shape::of(Form::Other, None),
+            inside: || Inside::Unknown,
             optional: false,
             default: None,
             max_len: None,

@@ -6,11 +6,13 @@ pub(crate) mod check;
 mod definition;
 mod entity;
 mod field;
+mod inside;
 mod layout;
 mod template;
 
 pub use entity::{EntitySchema, KeySchema, PatternSchema, Side, UniqueSchema, Upgrade, are_readable};
 pub use field::{Computed, FieldSchema};
+pub use inside::{Inside, VariantSchema};
 pub use layout::{Encryption, Index, KeyAttribute, Layout, Projection, Slot};
 pub use template::{Case, Cut, Format, Part, Template};
 pub(crate) use template::{Class, Width};

@@ -49,15 +49,14 @@ pub(crate) fn rewritten(entity: &EntitySchema, reading: &Reading<'_>, new: &Item
     let mut item = reading.unpacked.clone();
     FieldSchema::for_each_stored(entity.fields, &mut |field| {
         let name = field.attribute;
-        let stored = field.value_in(reading.unpacked).or(reading.unpacked.get(name));
+        field.rename_in(&mut item);
         let value = if field.key_only {
             // A copy that is stored all the same would be read in place of the key.
             reading.stored.get(name).and(new.get(name)).cloned()
         } else {
-            merge(stored, reading.fields.get(name), new.get(name))
+            merge(item.get(name), reading.fields.get(name), new.get(name))
         };
         put(&mut item, name, value);
-        field.aliases.iter().for_each(|alias| put(&mut item, alias, None));
     });
     for name in entity.index_keys().map(|key| key.attribute.name).chain(entity.layout.tag) {
         put(&mut item, name, fresh.get(name).cloned());

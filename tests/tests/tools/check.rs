@@ -128,6 +128,152 @@ fn a_type_may_only_widen() {
     );
 }
 
+/// A user with the field `part`, whose type can use the type `Part` that is declared here.
+macro_rules! holding {
+    ($type:ty, $part:item) => {{
+        #[derive(Attribute)]
+        $part
+        user!(part: $type)
+    }};
+}
+
+#[test]
+fn nested_structs_are_compared_field_by_field() {
+    let old = holding!(
+        Vec<Part>,
+        struct Part {
+            city: String,
+        }
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Vec<Part>,
+            struct Part {
+                city: String,
+                zip: u32,
+            }
+        ),
+        Strands,
+        "`part[].zip` is new and required",
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Vec<Part>,
+            struct Part {
+                town: String,
+            }
+        ),
+        Strands,
+        "add `alias = \"city\"`",
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Vec<Piece>,
+            struct Piece {
+                city: String,
+                zip: Option<u32>,
+            }
+        ),
+        Safe,
+        "`part[].zip` is new",
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Part,
+            struct Part {
+                city: String,
+            }
+        ),
+        Strands,
+        "`part` changed",
+    );
+    let tree = holding!(
+        Part,
+        struct Part {
+            children: Vec<Part>,
+            parent: Option<Box<Part>>,
+        }
+    );
+    assert_eq!(tree.check(&tree.snapshot()).unwrap(), []);
+}
+
+#[test]
+fn enums_must_read_every_stored_variant() {
+    let old = holding!(
+        Part,
+        enum Part {
+            Open,
+            Paid(u32),
+        }
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Part,
+            enum Part {
+                Open,
+                Paid(u32),
+                Lost,
+            }
+        ),
+        Safe,
+        "fits",
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Part,
+            enum Part {
+                New,
+                Paid(u32),
+            }
+        ),
+        Strands,
+        "\"open\" of `part` is gone",
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Part,
+            enum Part {
+                Open,
+                Paid(String),
+            }
+        ),
+        Strands,
+        "holds other data",
+    );
+    assert_worst(
+        &old,
+        &holding!(
+            Part,
+            enum Part {
+                #[dynamo(alias = "open")]
+                New,
+                Paid(u32),
+            }
+        ),
+        NeedsBackfill,
+        "now \"new\"",
+    );
+
+    #[derive(Attribute)]
+    enum Was {
+        Open,
+    }
+    #[derive(Attribute)]
+    enum Is {
+        #[dynamo(alias = "open")]
+        New,
+    }
+    let keyed = design!([pk = "U#{state}", sk = "U"] state: Was);
+    assert_worst(&keyed, &design!([pk = "U#{state}", sk = "U"] state: Is), Strands, "is in stored keys");
+}
+
 #[test]
 fn guards_must_stay_where_they_are() {
     let unique = user!(#[dynamo(unique)] mail: String);

@@ -101,8 +101,7 @@ async fn a_backfill_makes_the_new_shape_permanent() {
     let found = left(&design.audit(&db).await.unwrap());
     assert_eq!(found, [(Flaw::OldShape, Status::Repairable), (Flaw::StaleKey, Status::Repairable)]);
     assert_eq!(design.backfill(&db).await.unwrap().repaired(), 1);
-    let home = Item::from([("town", "London"), ("city", "London")]).with("floor", 0);
-    assert_eq!(memory.items("People").unwrap(), [ada().to_item().unwrap().with("homes", homes(home))]);
+    assert_eq!(memory.items("People").unwrap(), [ada().to_item().unwrap()]);
     assert!(design.audit(&db).await.unwrap().is_clean());
 }
 
@@ -159,4 +158,52 @@ async fn a_change_to_what_an_upgrade_only_reads_is_noticed() {
     let racing = racing(&memory, is_write, async move { put(&writer, "Player", old("second")) });
     Design::of::<Player>().backfill(&racing).await.unwrap();
     assert_eq!(db.get(Player::key("1")).await.unwrap().unwrap().handle, "second");
+}
+
+#[derive(Entity, Debug, PartialEq)]
+#[dynamo(pk = "P#{id}", sk = "P")]
+struct Parcel {
+    id: String,
+    state: State,
+    label: Label,
+    history: std::collections::BTreeMap<String, State>,
+}
+
+#[derive(Attribute, Debug, PartialEq)]
+enum State {
+    #[dynamo(alias = "new")]
+    Open,
+    #[dynamo(alias = "shipped")]
+    Sent(Home),
+}
+
+#[derive(Attribute, Debug, PartialEq)]
+struct Label {
+    #[dynamo(alias = "remark")]
+    note: Option<String>,
+}
+
+fn old_parcel() -> Item {
+    let shipped = Item::new().with("shipped", Value::M(Item::from([("town", "Oslo")])));
+    Item::from([("pk", "P#1"), ("sk", "P"), ("type", "parcel"), ("id", "1"), ("state", "new")])
+        .with("label", Value::M(Item::from([("remark", "fragile"), ("theirs", "kept")])))
+        .with("history", Value::M(Item::new().with("monday", Value::M(shipped))))
+}
+
+#[tokio::test]
+async fn old_names_go_at_any_depth() {
+    let (memory, db) = table::<Parcel>().await;
+    put(&memory, "Parcel", old_parcel());
+    let parcel = db.get(Parcel::key("1")).await.unwrap().unwrap();
+    assert!(Design::of::<Parcel>().backfill(&db).await.unwrap().is_clean());
+    let label = Value::M(Item::from([("note", "fragile"), ("theirs", "kept")]));
+    assert_eq!(memory.items("Parcel").unwrap(), [parcel.to_item().unwrap().with("label", label)]);
+}
+
+#[tokio::test]
+async fn a_nested_value_that_modify_clears_does_not_return_from_its_old_name() {
+    let (memory, db) = table::<Parcel>().await;
+    put(&memory, "Parcel", old_parcel());
+    db.modify(Parcel::key("1"), |parcel| parcel.label.note = None).await.unwrap();
+    assert_eq!(db.get(Parcel::key("1")).await.unwrap().unwrap().label.note, None);
 }

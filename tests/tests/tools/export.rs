@@ -62,10 +62,7 @@ fn terraform_has_every_setting() {
 fn names_stay_text() {
     let design = Design::of::<Awkward>();
     let key = &properties(&design, "AwkwardTable")["KeySchema"];
-    assert_eq!(
-        (&key[0]["AttributeName"], &key[1]["AttributeName"]),
-        (&json!("p<b>|\"k\""), &json!({ "Fn::Sub": "${!sort}'s" }))
-    );
+    assert_eq!((&key[0]["AttributeName"], &key[1]["AttributeName"]), (&json!("p<b>|\"k\""), &json!("${sort}'s")));
     let terraform = design.export(Export::Terraform, "prod").unwrap();
     for quoted in
         [r#""p<b>|\"k\"""#, r#""$${sort}'s""#, r#""%%{if x}\\`ttl`""#, r#""\u0024$${a}""#, r#""two\u000alines""#]
@@ -77,7 +74,7 @@ fn names_stay_text() {
 #[test]
 fn what_cannot_be_exported_is_refused() {
     #[derive(Table)]
-    #[dynamo(pk = "{{resolve:ssm:x}}")]
+    #[dynamo(pk = "id-{{resolve:ssm:x}}")]
     struct Dynamic;
     let design = Design::of::<Dynamic>();
     assert_invalid(&design.export(Export::CloudFormation, "prod").unwrap_err(), "dynamic reference");

@@ -18,8 +18,9 @@ fn the_shop_is_charted() {
     assert_says(
         &design,
         &[
+            "**Unbounded list:** `Invoice.detail.payments`.",
             "9 entities, 2 indexes, 17 access patterns.",
-            "- `o#{id}`\n  - `Order` `c#{customer}`\n  - `Invoice` `i#{id}`\n  - `OrderItem` `p#{product}`\n  - `Shipment` `sh#{id}`\n  - `ShipmentItem` `shp#{id}`\n",
+            "- `o#{order}`\n  - `Order` `c#{customer}`\n  - `Invoice` `i#{id}`\n  - `OrderItem` `p#{product}`\n  - `Shipment` `sh#{id}`\n  - `ShipmentItem` `shp#{id}`\n",
             "| `WarehouseItem` | `warehouseItem` | `p#{product}` / `w#{warehouse}` |  | `w#{warehouse}` / `p#{product}` |",
             "| `Customer::by_id(id)` | `Table` | `PK = \"c#{id}\" AND SK = \"c#{id}\"` |  |",
             "| `Shipment::by_warehouse(warehouse)` | `GSI2` | `GSI2-PK = \"w#{warehouse}\" AND begins_with(GSI2-SK, \"sh#\")` | `id` |",

@@ -1,4 +1,4 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Result;
 use crate::backend::wire::{CreateTable, TimeToLiveSpecification};
@@ -19,34 +19,23 @@ pub(super) fn template(type_name: &str, table: &CreateTable, ttl: Option<&TimeTo
     if let Some(ttl) = ttl {
         properties["TimeToLiveSpecification"] = json!(ttl);
     }
-    keep_as_text(&mut properties)?;
-    let id = String::from_iter(type_name.chars().filter(char::is_ascii_alphanumeric)) + "Table";
-    Ok(stored::json(&json!({
-        "AWSTemplateFormatVersion": "2010-09-09",
-        "Resources": {
-            id: {
-                "Type": "AWS::DynamoDB::Table",
-                // Otherwise deleting the stack, or a change that replaces the table, deletes every item.
-                "DeletionPolicy": "Retain",
-                "UpdateReplacePolicy": "Retain",
-                "Properties": properties,
-            },
-        },
-    })))
-}
-
-fn keep_as_text(value: &mut Value) -> Result<()> {
-    match value {
-        Value::String(text) if text.contains("{{resolve:") => Err(invalid(format_args!(
-            "CloudFormation would take the name {text:?} for a dynamic reference, and has no way to escape one"
-        ))),
-        // CloudFormation leaves a bare `${x}` alone, but cfn-lint takes it for a forgotten `Fn::Sub`.
-        Value::String(text) if text.contains("${") => {
-            *value = json!({ "Fn::Sub": text.replace("${", "${!") });
-            Ok(())
-        }
-        Value::Array(elements) => elements.iter_mut().try_for_each(keep_as_text),
-        Value::Object(members) => members.values_mut().try_for_each(keep_as_text),
-        _ => Ok(()),
+    let text = properties.to_string();
+    if text.contains("{{resolve:") {
+        return Err(invalid(
+            "CloudFormation takes `{{resolve:` in a name for a dynamic reference, and has no escape for it",
+        ));
     }
+    let mut resource = json!({
+        "Type": "AWS::DynamoDB::Table",
+        // Otherwise deleting the stack, or a change that replaces the table, deletes every item.
+        "DeletionPolicy": "Retain",
+        "UpdateReplacePolicy": "Retain",
+        "Properties": properties,
+    });
+    // To CloudFormation a bare `${x}` is text, but cfn-lint takes it for a forgotten `Fn::Sub`.
+    if text.contains("${") {
+        resource["Metadata"] = json!({ "cfn-lint": { "config": { "ignore_checks": ["E1029"] } } });
+    }
+    let id = String::from_iter(type_name.chars().filter(char::is_ascii_alphanumeric)) + "Table";
+    Ok(stored::json(&json!({ "AWSTemplateFormatVersion": "2010-09-09", "Resources": { id: resource } })))
 }

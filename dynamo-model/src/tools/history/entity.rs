@@ -4,9 +4,8 @@ use std::fmt::Display;
 
 use super::snapshot::{Entity, Field, Key};
 use super::{Change, Impact};
-use crate::value::Number;
 
-const ONCE_CLEAN: &str = "accept this only after a backfill and a clean audit with the earlier design";
+pub(super) const ONCE_CLEAN: &str = "accept this only after a backfill and a clean audit with the earlier design";
 
 pub(super) fn changes(old: &Entity, new: &Entity, is_tagged: bool) -> Vec<Change> {
     let mut comparison = Comparison { old, new, changes: Vec::new() };
@@ -20,12 +19,7 @@ pub(super) fn changes(old: &Entity, new: &Entity, is_tagged: bool) -> Vec<Change
     }
     comparison.keys();
     comparison.unique_fields();
-    for field in &new.fields {
-        match old.fields.iter().find(|was| comparison.continues(was, field)) {
-            Some(was) => comparison.kept_field(was, field),
-            None => comparison.new_field(field),
-        }
-    }
+    comparison.fields("", &old.fields, &new.fields);
     comparison.changes
 }
 
@@ -36,19 +30,19 @@ pub(super) fn has_same_primary_key(old: &Entity, new: &Entity) -> bool {
     written(old).eq(written(new))
 }
 
-struct Comparison<'a> {
+pub(super) struct Comparison<'a> {
     old: &'a Entity,
-    new: &'a Entity,
+    pub(super) new: &'a Entity,
     changes: Vec<Change>,
 }
 
 impl<'a> Comparison<'a> {
-    fn note(&mut self, impact: Impact, message: impl Display) {
+    pub(super) fn note(&mut self, impact: Impact, message: impl Display) {
         self.changes.push(Change::new(impact, format_args!("{}: {message}", self.new.name)));
     }
 
     /// A change that strands items unless an upgrade mends them. Only a new upgrade is taken to be meant for it.
-    fn unless_upgraded(&mut self, problem: impl Display, fix: impl Display) {
+    pub(super) fn unless_upgraded(&mut self, problem: impl Display, fix: impl Display) {
         match (self.old.upgrade, self.new.upgrade) {
             (false, true) => self.note(Impact::NeedsBackfill, format_args!("{problem}, which the upgrade must handle")),
             (true, true) => {
@@ -93,12 +87,12 @@ impl<'a> Comparison<'a> {
         self.old.keys.iter().find(|was| was.attribute == key.attribute)
     }
 
-    fn is_kept(&self, key: &Key) -> bool {
+    pub(super) fn is_kept(&self, key: &Key) -> bool {
         self.old_key(key).is_some_and(|was| self.is_same_key(was, key))
     }
 
     /// Whether the field `is` takes its value from where `was` put it.
-    fn continues(&self, was: &Field, is: &Field) -> bool {
+    pub(super) fn continues(&self, was: &Field, is: &Field) -> bool {
         let is_in_its_place = |key: &Key| {
             let old_parts = self.old_key(key).into_iter().flat_map(|old| &old.parts);
             self.is_kept(key) && old_parts.zip(&key.parts).any(|pair| pair == (&was.attribute, &is.attribute))
@@ -162,83 +156,5 @@ impl<'a> Comparison<'a> {
                 format_args!("{name:?} is no longer unique, and its guards stay until pruned"),
             );
         }
-    }
-
-    fn new_field(&mut self, field: &Field) {
-        let (old, new, name) = (self.old, self.new, &field.name);
-        let is_lost = |was: &&Field| !was.key_only && !new.fields.iter().any(|is| self.continues(was, is));
-        let lost = || old.fields.iter().filter(is_lost);
-        let likely =
-            lost().find(|was| was.name == *name).or_else(|| lost().find(|was| was.type_name == field.type_name));
-        match likely.map(|was| &was.attribute) {
-            Some(was) => self.unless_upgraded(
-                format_args!("`{name}` is new and the attribute {was:?} is no longer read"),
-                format_args!("if it was renamed add `alias = {was:?}`"),
-            ),
-            None if field.required => {
-                self.unless_upgraded(
-                    format_args!("`{name}` is new and required"),
-                    "make it an `Option`, give it a `default`",
-                );
-            }
-            None => self.note(Impact::Safe, format_args!("`{name}` is new, and can be absent")),
-        }
-    }
-
-    fn kept_field(&mut self, was: &Field, is: &Field) {
-        let name = &is.name;
-        if was.attribute != is.attribute && !is.key_only {
-            self.note(
-                Impact::NeedsBackfill,
-                format_args!("`{name}` moved from {:?} to {:?}", was.attribute, is.attribute),
-            );
-        }
-        for alias in was.aliases.iter().filter(|alias| !is.reads(alias)) {
-            self.note(
-                Impact::Strands,
-                format_args!("the old name {alias:?} of `{name}` is no longer read: {ONCE_CLEAN}"),
-            );
-        }
-        if is.required && !was.required {
-            self.unless_upgraded(format_args!("`{name}` is now required"), "leave it an `Option` or with a `default`");
-        }
-        let is_in_kept_key = self.new.keys.iter().any(|key| key.parts.contains(&is.attribute) && self.is_kept(key));
-        if was.key_only && !(is.key_only && is_in_kept_key) {
-            let problem = format_args!("stored items hold `{name}` only inside a key that it is no longer read from");
-            self.unless_upgraded(problem, "keep it `key_only`, with that key as it was");
-        }
-        if !reads_all_of(is, was) {
-            let [was, is] = [was, is].map(|field| format!("{} ({})", field.type_name, field.form));
-            self.unless_upgraded(
-                format_args!("`{name}` changed from {was} to {is}"),
-                "keep a type that reads the old values",
-            );
-        }
-        if let Some(max) = is.max_len.filter(|max| was.max_len.is_none_or(|old| old > *max)) {
-            self.unless_upgraded(
-                format_args!("a stored `{name}` longer than {max} could not be written back"),
-                "raise `max_len`",
-            );
-        }
-    }
-}
-
-/// Whether the field `is` can read any value that `was` stored.
-fn reads_all_of(is: &Field, was: &Field) -> bool {
-    let number = |text: &String| text.parse::<Number>().ok();
-    let covers_range = match (&is.range, &was.range) {
-        (Some(is), Some(was)) => number(&is.0) <= number(&was.0) && number(&is.1) >= number(&was.1),
-        (is, _) => is.is_none(),
-    };
-    let is_instant = |form: &str| form.starts_with("S instant");
-    match (is.form.as_str(), was.form.as_str()) {
-        ("S text", was) => was.starts_with("S "),
-        ("N integer", "N integer") | ("N decimal", "N integer" | "N decimal") => covers_range,
-        (is, was) if is_instant(is) && is_instant(was) => true,
-        (is, was) if is != was => false,
-        ("S date" | "B bytes", _) => true,
-        (form, _) if form.starts_with("N epoch") => true,
-        // The snapshot does not see inside the rest, so a type is known only by its name.
-        _ => is.type_name == was.type_name,
     }
 }

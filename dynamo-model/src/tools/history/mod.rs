@@ -1,6 +1,7 @@
 //! The design against an earlier one, under which items were stored.
 
 mod entity;
+mod field;
 mod snapshot;
 
 use std::fmt;

@@ -4,8 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::attribute::shape::Form;
 use crate::schema::{self, Case, Cut, EntitySchema, FieldSchema, KeyAttribute, Projection, Slot};
+use crate::tools::Design;
 use crate::tools::stored::Stored;
-use crate::tools::{Design, stored_fields};
+
+/// How deep types are followed, which keeps a snapshot within the JSON parser's limit on nesting.
+const MAX_DEPTH: usize = 16;
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -84,6 +87,31 @@ pub(super) struct Field {
     pub(super) required: bool,
     #[serde(default, skip_serializing_if = "is_false")]
     pub(super) key_only: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) inside: Option<Inside>,
+}
+
+/// The derived struct or enum in a value.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Inside {
+    /// The lists (`[]`) and maps (`{}`) around it, outermost first.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) within: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) fields: Vec<Field>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) variants: Vec<Variant>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Variant {
+    pub(super) name: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) aliases: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) data: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) inside: Option<Inside>,
 }
 
 fn is_false(flag: &bool) -> bool {
@@ -147,8 +175,7 @@ impl Entity {
         let unique = entity.unique.iter().map(|unique| Key::of(unique.field.attribute, false, &unique.template));
         let mut unique = Vec::from_iter(unique);
         unique.sort_by(|a, b| a.attribute.cmp(&b.attribute));
-        let mut fields = Vec::from_iter(stored_fields(entity).into_iter().map(Field::of));
-        fields.sort_by(|a, b| a.attribute.cmp(&b.attribute));
+        let fields = Field::all(entity.fields, &[]);
         let (name, tag, aliases) = (entity.name.to_owned(), entity.tag.to_owned(), owned(entity.tag_aliases));
         Self { name, tag, aliases, upgrade: entity.upgrade.is_some(), keys, unique, fields }
     }
@@ -194,8 +221,52 @@ fn writing(template: &schema::Template, position: usize, part: &schema::Part) ->
     text
 }
 
+impl Inside {
+    /// `around` names the types on the way to this one, `type_name`. One that holds itself is described once.
+    fn of(mut inside: schema::Inside, type_name: &str, around: &[&str]) -> Option<Self> {
+        if around.len() >= MAX_DEPTH || (!type_name.is_empty() && around.contains(&type_name)) {
+            return None;
+        }
+        let around = [around, &[type_name]].concat();
+        let mut found = Self { within: String::new(), fields: Vec::new(), variants: Vec::new() };
+        for _ in 0..MAX_DEPTH {
+            let (brackets, next) = match inside {
+                schema::Inside::Unknown => return None,
+                schema::Inside::List(next) => ("[]", next),
+                schema::Inside::Map(next) => ("{}", next),
+                schema::Inside::Fields(fields) => return Some(Self { fields: Field::all(fields, &around), ..found }),
+                schema::Inside::Variants(variants) => {
+                    found.variants.extend(variants.iter().map(|variant| Variant {
+                        name: variant.name.to_owned(),
+                        aliases: owned(variant.aliases),
+                        data: variant.data.map(str::to_owned),
+                        inside: Self::of((variant.inside)(), variant.data.unwrap_or_default(), &around),
+                    }));
+                    found.variants.sort_by(|a, b| a.name.cmp(&b.name));
+                    return Some(found);
+                }
+            };
+            found.within += brackets;
+            inside = next();
+        }
+        None
+    }
+
+    /// Whether the two can be compared part by part, whatever their types are called.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.within == other.within && self.variants.is_empty() == other.variants.is_empty()
+    }
+}
+
 impl Field {
-    fn of(field: &FieldSchema) -> Self {
+    fn all(schemas: &[&'static FieldSchema], around: &[&str]) -> Vec<Self> {
+        let mut fields = Vec::new();
+        FieldSchema::for_each_stored(schemas, &mut |field| fields.push(Self::of(field, around)));
+        fields.sort_by(|a, b| a.attribute.cmp(&b.attribute));
+        fields
+    }
+
+    fn of(field: &FieldSchema, around: &[&str]) -> Self {
         let form = match field.shape.form {
             Form::Text => "text".to_owned(),
             Form::Label => "label".to_owned(),
@@ -220,6 +291,7 @@ impl Field {
             max_len: field.max_len,
             required: !field.is_nullable() && field.default.is_none(),
             key_only: field.key_only,
+            inside: Inside::of((field.inside)(), field.type_name, around),
         }
     }
 

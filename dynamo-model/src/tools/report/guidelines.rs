@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::outline::Member;
 use crate::attribute::shape::Form;
-use crate::schema::{Cut, Index, Part, Slot};
+use crate::schema::{Cut, FieldSchema, Index, Inside, Part, Slot};
 use crate::tools::{Design, join, stored_fields};
 
 /// A guideline that a design does not follow, with each place where it does not.
@@ -91,11 +91,7 @@ impl Design {
     #[must_use]
     pub fn warnings(&self) -> Vec<Warning> {
         let layout = self.layout;
-        let lists = self.entities.iter().flat_map(|entity| {
-            let fields = stored_fields(entity).into_iter();
-            let unbounded = fields.filter(|field| field.shape.form == Form::List && field.max_len.is_none());
-            unbounded.map(|field| format!("{}.{}", entity.name, field.name))
-        });
+        let lists = self.entities.iter().flat_map(|entity| unbounded_lists(entity.name, entity.fields, &[]));
         let is_unused = |index: &&Index| !self.entities.is_empty() && Member::all(self, index).is_empty();
         let found = [
             (Guideline::BareIntegerKey, self.partition_keys_that(is_bare_integer)),
@@ -142,6 +138,27 @@ impl Design {
         }
         names.into_iter().map(str::to_owned).collect()
     }
+}
+
+/// `around` names the structs on the way here, since one can hold itself.
+fn unbounded_lists(path: &str, fields: &[&'static FieldSchema], around: &[&str]) -> Vec<String> {
+    let mut found = Vec::new();
+    FieldSchema::for_each_stored(fields, &mut |field| {
+        let path = format!("{path}.{}", field.name);
+        if field.shape.form == Form::List && field.max_len.is_none() {
+            found.push(path.clone());
+        }
+        let inside = match (field.inside)() {
+            Inside::List(element) | Inside::Map(element) => element(),
+            inside => inside,
+        };
+        if let Inside::Fields(inner) = inside
+            && !around.contains(&field.type_name)
+        {
+            found.extend(unbounded_lists(&path, inner, &[around, &[field.type_name]].concat()));
+        }
+    });
+    found
 }
 
 fn is_bare_integer(_: &Index, member: &Member) -> bool {

@@ -1,4 +1,4 @@
-use super::outline::{IndexOutline, Key, Member, Outline};
+use super::outline::{IndexOutline, Key, Member, Outline, shared_key};
 use crate::schema::KeyAttribute;
 use crate::tools::join;
 
@@ -28,7 +28,7 @@ fn keys(keys: &[Key]) -> String {
 }
 
 fn attributes(attributes: &[KeyAttribute]) -> String {
-    join(attributes.iter().map(|key| format!("{} <small>{}</small>", code(key.name), key.key_type.as_str())), " + ")
+    join(attributes.iter().map(|key| format!("{} <small>({})</small>", code(key.name), key.key_type.as_str())), " + ")
 }
 
 fn hue(position: usize) -> String {
@@ -40,7 +40,7 @@ fn sparse(member: &Member) -> &'static str {
 }
 
 fn partition(members: &[Member]) -> String {
-    let key = members.first().map(|member| keys(&member.partition)).unwrap_or_default();
+    let key = keys(shared_key(members));
     let rows = members.iter().map(|member| {
         let (hue, name, sort) = (hue(member.position), escape(member.entity.name), keys(&member.sort));
         format!("<li {hue}><b>{name}{}</b><span>{sort}</span></li>", sparse(member))

@@ -1,4 +1,4 @@
-use super::outline::{IndexOutline, Key, Member, Outline};
+use super::outline::{IndexOutline, Key, Member, Outline, shared_key};
 use crate::schema::KeyAttribute;
 use crate::tools::join;
 
@@ -44,7 +44,7 @@ fn sparse(member: &Member) -> &'static str {
 fn partitions(outline: &IndexOutline) -> String {
     let key = both(attributes(outline.index.partition), attributes(outline.index.sort));
     let partitions = outline.partitions.iter().map(|members| {
-        let key = members.first().map(|member| keys(&member.partition)).unwrap_or_default();
+        let key = keys(shared_key(members));
         let members = members.iter().map(|member| {
             format!("\n  - {} {}{}", code(member.entity.name), keys(&member.sort), sparse(member)).trim_end().to_owned()
         });

@@ -151,7 +151,7 @@ impl IndexOutline {
         self.partitions.iter().flatten().find(|member| member.position == position)
     }
 
-    /// Such as "global, keys only". Empty for the primary key.
+    /// Such as "global, keys only".
     pub(super) fn kind(&self) -> String {
         let projection = match self.index.projection {
             Projection::All => "all attributes".to_owned(),
@@ -185,6 +185,12 @@ impl IndexOutline {
             steps: pattern.steps.iter().filter_map(step).collect(),
         })
     }
+}
+
+/// The partition key of `members` as the wordiest of them writes it: `o#{order}` says more than `o#{id}`.
+pub(super) fn shared_key(members: &[Member]) -> &[Key] {
+    let length = |member: &&Member| member.partition.iter().map(|key| key.text().len()).sum::<usize>();
+    members.iter().max_by_key(length).map_or(&[], |member| &member.partition)
 }
 
 fn name_of(index: &Index) -> &'static str {
