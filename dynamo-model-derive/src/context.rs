@@ -130,6 +130,7 @@ pub fn suggestion(name: &str, known: &[&str]) -> String {
     match nearest(name, known.iter().copied()) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None if known.is_empty() => "there are none here".to_owned(),
+        None if known.len() == 1 => format!("there is only {}", quoted_list(known)),
         None => format!("expected one of {}", quoted_list(known)),
     }
 }

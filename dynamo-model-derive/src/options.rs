@@ -187,7 +187,7 @@ impl Options {
     pub fn take(&mut self, context: &Context, name: &'static str) -> Option<Entry> {
         let mut entries = self.take_all(name).into_iter();
         let first = entries.next();
-        entries.for_each(|repeat| context.error(repeat.span(), format!("`{name}` is given twice")));
+        entries.for_each(|repeat| context.error(repeat.span(), format!("`{name}` is given twice: remove one")));
         first
     }
 

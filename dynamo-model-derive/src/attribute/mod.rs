@@ -14,6 +14,7 @@ use crate::context::{Context, enforce, option};
 use crate::fallback;
 use crate::field::{Field, Holder, Naming, require_distinct, take_codec, unwrap_type, written};
 use crate::options::Options;
+use crate::slot::Slot;
 
 /// The parts of an `Attribute` impl, and what goes beside it.
 #[derive(Default)]
@@ -32,6 +33,13 @@ struct Conversion {
 }
 
 pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> TokenStream {
+    if let Some((_, key)) = options.take_matching(&[], Slot::of_key).first() {
+        let fix =
+            "Put the shared fields in a struct that derives `Attribute`, and `#[dynamo(flatten)]` it into the entity";
+        context
+            .error(key.span(), format!("only an entity has keys, and an entity cannot derive `Attribute` too. {fix}"));
+        return fallback::attribute(context, input);
+    }
     let naming = Naming::take(context, &mut options);
     options.finish(context, "an attribute type");
     if let Some(lifetime) = input.generics.lifetimes().next() {

@@ -52,7 +52,7 @@ impl Entity {
         let mut previous = None;
         for &((slot, side), ref entry) in entries {
             if previous.replace((slot, side)) == Some((slot, side)) {
-                context.error(entry.span(), format!("`{}` is given twice", entry.name));
+                context.error(entry.span(), format!("`{}` is given twice: remove one", entry.name));
             } else if matches!((slot, side), (Slot::Lsi(_), Side::Partition)) {
                 context.error(
                     entry.span(),

@@ -39,7 +39,10 @@ impl Entity {
                 if !slots.contains(&slot) {
                     context.error(
                         entry.span(),
-                        format!("`{}` has no key on `{}`, so no pattern to name", self.name, entry.name),
+                        format!(
+                            "`{}` has no key on `{}`, so no pattern to name: remove this, or add the key",
+                            self.name, entry.name
+                        ),
                     );
                 }
                 chosen.extend(entry.parse::<Ident>(context).map(|name| (slot, name)));
@@ -50,9 +53,10 @@ impl Entity {
             let mut pattern = self.pattern(slot);
             let is_taken = |name: &Ident| name == "key" || self.patterns.iter().any(|other| other.name == *name);
             match chosen.iter().find(|(named, _)| *named == slot) {
-                Some((_, name)) if is_taken(name) => {
-                    context.error(name.span(), format!("`{name}` is already a function of `{}`", self.name))
-                }
+                Some((_, name)) if is_taken(name) => context.error(
+                    name.span(),
+                    format!("`{name}` is already a function of `{}`: choose another name", self.name),
+                ),
                 Some((_, name)) => pattern.name = name.clone(),
                 None if is_taken(&pattern.name) => pattern.name = self.name_with_sort_field(&pattern),
                 None => {}

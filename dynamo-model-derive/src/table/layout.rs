@@ -161,7 +161,7 @@ impl Layout {
         let mut indexes: Vec<Index> = Vec::new();
         for (slot, entry) in options.take_matching(&["gsi1", "lsi1"], Slot::of_index) {
             if indexes.iter().any(|index| index.slot == slot) {
-                context.error(entry.span(), format!("`{slot}` is given twice"));
+                context.error(entry.span(), format!("`{slot}` is given twice: remove one"));
             } else {
                 indexes.push(Index::parse(context, slot, entry.span(), entry.options(context), &primary, own));
             }

@@ -143,6 +143,11 @@ pub trait NoUniqueFields: Entity {}
 pub trait Batchable: NoUniqueFields {}
 
 /// A [`Record`] of a table that is declared with `#[dynamo(scans)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be scanned",
+    label = "expected an entity, a view or the table's enum",
+    note = "its table needs `#[dynamo(scans)]`"
+)]
 pub trait Scannable: Record {}
 
 impl<T: Record<Scans: AllowsScans<T>>> Scannable for T {}

@@ -147,7 +147,7 @@ const fn check_types(key: &KeySchema) -> Option<Problem> {
             key.label,
             "` must be one field that is stored as ",
             what,
-            ", with no literal or format",
+            ", with no literal or format, such as \"{score}\"",
         );
     }
     None
