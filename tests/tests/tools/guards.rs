@@ -104,7 +104,7 @@ async fn an_orphan_whose_owner_returns_is_kept() {
     let (memory, db) = table::<User>().await;
     db.create(&user(1, "ada")).await.unwrap();
     db.delete(Unguarded::key(1)).await.unwrap();
-    let rival = async move { _ = db.create(&user(1, "ada")).await.unwrap() };
+    let rival = async move { db.create(&user(1, "ada")).await.unwrap() };
     assert!(Design::of::<User>().backfill(&racing(&memory, is_write, rival)).prune().await.unwrap().is_clean());
     assert_eq!(guards(&memory), [guard("ada", 1)]);
 }
