@@ -123,3 +123,12 @@ async fn requests_in_flight_are_bounded() -> Outcome {
     assert_eq!(db.now().duration_since(start)?, Duration::from_secs(5));
     Ok(())
 }
+
+/// Each of these items is about 90 KB to DynamoDB and 675 KB as JSON, so 25 would be over a request's 16 MB.
+#[tokio::test]
+async fn a_request_holds_fewer_entries_when_they_are_large() -> Outcome {
+    let (memory, db, _) = engine::<Row>().await;
+    db.batch_put(&Vec::from_iter((0..25).map(|id| Row { id, cells: vec![false; 45_000] }))).await?;
+    assert_eq!(memory.items("Row")?.len(), 25);
+    Ok(())
+}
