@@ -1,6 +1,5 @@
 //! The workspace's own suites, pointed at the container.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use dynamo_model_containers::Moto;
@@ -39,9 +38,6 @@ async fn the_backends_round_trips() {
 
 #[tokio::test]
 async fn the_behaviour_suite() {
-    if !Path::new(WORKSPACE).join("tests/tests/behaviour").is_dir() {
-        return eprintln!("SKIPPED: this checkout has no behaviour suite");
-    }
     run(&["--test", "behaviour"]).await;
 }
 
