@@ -40,7 +40,7 @@ pub fn run(name: &str, case: Case) {
     let Ok(endpoint) = std::env::var("DYNAMO_MODEL_TEST_ENDPOINT") else { return };
     let server = std::env::var("DYNAMO_MODEL_TEST_SERVER").unwrap_or_default();
     match known_differences::reason(&server, name) {
-        // The test harness would hide `eprintln!`.
+        #[allow(clippy::explicit_write, reason = "the test harness would hide `eprintln!`")]
         Some(reason) => writeln!(std::io::stderr(), "SKIPPED on {server}: {name}: {reason}").unwrap(),
         None => run_on(&endpoint, Bed::of_client(client(&endpoint))),
     }
