@@ -24,8 +24,8 @@ struct Conversion {
     from_value: TokenStream,
     inside: TokenStream,
     constants: TokenStream,
-    /// The name and an old name of each unit variant that has one.
-    aliases: Vec<TokenStream>,
+    /// An expression for the name and an old name of each unit variant that has one.
+    aliases: Option<TokenStream>,
     /// The schemas of a struct with named fields.
     fields: Option<TokenStream>,
     /// The stored fields, of all variants.
@@ -60,8 +60,7 @@ pub fn expand(context: &Context, input: &DeriveInput, mut options: Options) -> T
         }
     };
     let Conversion { kind, to_value, from_value, inside, constants, aliases, fields, stored } = conversion;
-    let aliases = (!aliases.is_empty())
-        .then(|| quote!(const ALIASES: &'static [(&'static str, &'static str)] = &[#(#aliases),*];));
+    let aliases = aliases.map(|aliases| quote!(const ALIASES: &'static [(&'static str, &'static str)] = #aliases;));
     let generics = bounded(input, &stored);
     let (name, (declared, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     // A constant outside a generic type cannot name its fields' types.
@@ -130,6 +129,7 @@ fn of_newtype(name: &Ident, field: Field, skipped: &[Field]) -> Conversion {
             true => quote!(__p::Inside::Unknown),
             false => quote!(let __inside = #conversion::__inside; __inside()),
         },
+        aliases: (!is_recursive(name, &field)).then(|| quote!(#conversion::ALIASES)),
         stored: vec![field],
         ..Conversion::default()
     }
@@ -154,7 +154,7 @@ fn of_struct(context: &Context, name: &Ident, fields: &Fields, naming: Naming) -
         from_value: decode,
         inside,
         constants: constant,
-        aliases: Vec::new(),
+        aliases: None,
         fields: is_named.then(|| holder.schemas(0..stored.len())),
         stored,
     }
@@ -163,7 +163,7 @@ fn of_struct(context: &Context, name: &Ident, fields: &Fields, naming: Naming) -
 fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
     let mut conversion = Conversion::default();
     let (mut encode_arms, mut decode_arms) = (TokenStream::new(), TokenStream::new());
-    let (mut taken, mut expected) = (Vec::<(String, &Ident)>::new(), Vec::new());
+    let (mut taken, mut expected, mut renamed) = (Vec::<(String, &Ident)>::new(), Vec::new(), Vec::new());
     let mut schemas = Vec::new();
     for (position, variant) in data.variants.iter().enumerate() {
         let ident = &variant.ident;
@@ -188,7 +188,7 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
             schemas.push(schema(None, &quote!(__p::Inside::Unknown)));
             encode_arms.extend(quote!(Self::#ident => __Ok(__dm::Value::from(#name)),));
             decode_arms.extend(quote!((#name #(| #aliases)*, __None) => __Ok(Self::#ident),));
-            conversion.aliases.extend(aliases.iter().map(|alias| quote!((#name, #alias))));
+            renamed.extend(aliases.iter().map(|alias| quote!((#name, #alias))));
             expected.push(format!("{name:?}"));
             continue;
         }
@@ -210,6 +210,7 @@ fn of_enum(context: &Context, data: &DataEnum, naming: Naming) -> Conversion {
     let has_data = data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit));
     Conversion {
         kind: if has_data { quote!(__dm::kind::Opaque) } else { quote!(__dm::kind::Label) },
+        aliases: (!renamed.is_empty()).then(|| quote!(&[#(#renamed),*])),
         to_value: quote!(match self { #encode_arms }),
         from_value: quote! {
             let __variant = __p::Variant::of(__value);

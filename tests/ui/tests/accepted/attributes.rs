@@ -59,3 +59,20 @@ fn a_typed_id_is_a_key_part() {
 
     assert_eq!(partition_of(&User::key(Id(PhantomData, "ada".into()))), "USER#ada");
 }
+
+#[test]
+fn a_newtype_keeps_the_old_names_of_its_enum() {
+    #[derive(Attribute)]
+    enum Colour {
+        #[dynamo(alias = "gray")]
+        Grey,
+    }
+    #[derive(Attribute)]
+    struct Paint(Colour);
+    #[derive(Attribute)]
+    struct Wall {
+        paint: Paint,
+    }
+
+    assert!(format!("{:?}", Wall::PAINT.eq(Paint(Colour::Grey))).contains("gray"));
+}
