@@ -5,11 +5,11 @@ use std::time::{Duration, SystemTime};
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
-use jiff::fmt::temporal::{DateTimePrinter, Pieces};
+use jiff::fmt::temporal::Pieces;
 
 use super::codec::Codec;
 use super::shape::Form;
-use super::{Attribute, ValueError, kind};
+use super::{Attribute, ValueError, kind, rfc3339};
 use crate::Value;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -69,13 +69,7 @@ impl Moment {
                 let units = i128::from(self.seconds) * 10_i128.pow(digits.into());
                 (units + i128::from(self.nanos / unit_nanos(digits))).to_value()
             }
-            Form::Instant { digits } => {
-                let mut text = String::with_capacity(30);
-                let printer = DateTimePrinter::new().precision(Some(digits));
-                printer.print_datetime(&self.to_civil()?, &mut text).map_err(ValueError::new)?;
-                text.push('Z');
-                Ok(text.into())
-            }
+            Form::Instant { digits } => Ok(Value::S(rfc3339::write(self.to_civil()?, digits))),
             _ => Err(ValueError::new("this field does not hold a point in time")),
         }
     }
@@ -87,6 +81,9 @@ impl Moment {
             return Ok(Self::from_signed((nanos / NANOS_PER_SECOND) as i64, (nanos % NANOS_PER_SECOND) as i32));
         }
         let parse = |text: &str| {
+            if let Some(utc) = rfc3339::read(text) {
+                return Some(Self::from_civil(utc));
+            }
             let pieces = Pieces::parse(text).ok()?;
             let local = Self::from_civil(pieces.date().to_datetime(pieces.time()?));
             Some(Self { seconds: local.seconds - i64::from(pieces.to_numeric_offset()?.seconds()), ..local })

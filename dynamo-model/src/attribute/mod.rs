@@ -8,6 +8,7 @@ mod error;
 mod external;
 pub(crate) mod instant;
 pub mod kind;
+mod rfc3339;
 mod scalar;
 pub(crate) mod shape;
 
