@@ -31,13 +31,14 @@ pub(super) fn payload(
     let (count, positions) = (stored.len(), Vec::from_iter(0..stored.len()));
     if matches!(fields, Fields::Named(_)) {
         let idents = stored.iter().map(|field| &field.ident);
+        let attributes = stored.iter().map(|field| if field.is_flattened { "" } else { &field.attribute });
         let write = holder
             .write(stored, |position, _| bindings.get(position).map(|binding| quote!(#binding)).unwrap_or_default());
         let (read, schemas) = (holder.read(stored, skipped), holder.schemas(0..count));
         return Payload {
             constant,
             pattern: quote!(#path { #(#idents: #bindings,)* .. }),
-            encode: quote!(let mut __writer = __p::Writer::new(#count); #write __Ok(__writer.finish())),
+            encode: quote!(let mut __writer = __p::Writer::new(&[#(#attributes),*]); #write __Ok(__writer.finish())),
             decode: quote!(let mut __reader = __p::Reader::of_map(__value)?; __Ok(#path { #read })),
             inside: quote!(__p::Inside::Fields(const { #schemas })),
         };

@@ -33,6 +33,7 @@ impl Entity {
         let (label, schema, checks) = (name.to_string(), self.emit_schema(is_broken), self.emit_checks());
         let read = holder.read(self.stored(), &self.skipped);
         let write = holder.write(self.stored(), |_, Field { ident, .. }| quote!(&self.#ident));
+        let attribute_count = self.stored().len() + self.keys.len() + 1;
         let is_batchable = self.special.version.is_none() && self.shares_keys.is_none();
         let batchable = is_batchable.then(|| quote!(#[diagnostic::do_not_recommend] impl __dm::Batchable for #name {}));
         let plain = self
@@ -79,6 +80,7 @@ impl Entity {
             #[diagnostic::do_not_recommend]
             impl __dm::Entity for #name {
                 const SCHEMA: &'static __p::EntitySchema = &#schema;
+                const __ATTRIBUTES: &'static [&'static str] = &<Self as __dm::Entity>::SCHEMA.attributes::<#attribute_count>();
                 #[inline]
                 fn __write(&self, __writer: &mut __p::Writer) -> __p::Decoded<()> {
                     #write

@@ -85,10 +85,26 @@ fn changes_anything(request: &Request) -> bool {
         )
 }
 
+#[inline]
+fn output_of<O: Operation>(response: Response) -> Result<O::Output, ServiceError> {
+    O::output(response).ok_or_else(|| ServiceError::new(ErrorCode::Transport, "the backend answered another operation"))
+}
+
 impl Db {
     /// Sends `operation` until it succeeds or must not be repeated. `summary` names it in traces.
-    pub(crate) async fn send<O: Operation>(&self, operation: O, summary: &str) -> Result<O::Output, Failure> {
-        self.send_noting(operation, summary, &mut false).await
+    ///
+    /// A request is large, and an `async fn` would keep a second copy of it in its future.
+    pub(crate) fn send<O: Operation>(
+        &self,
+        operation: O,
+        summary: &str,
+    ) -> impl Future<Output = Result<O::Output, Failure>> {
+        let mut request = operation.into();
+        async move {
+            let mut may_be_applied = false;
+            let outcome = self.send_traced(&mut request, summary, &mut may_be_applied).await;
+            outcome.and_then(output_of::<O>).map_err(|cause| Failure { cause, may_be_applied })
+        }
     }
 
     /// Like [`send`](Self::send), and says whether any attempt was ambiguous, even if a later one was answered.
@@ -98,21 +114,18 @@ impl Db {
         summary: &str,
         may_be_applied: &mut bool,
     ) -> Result<O::Output, Failure> {
-        let outcome = self.send_traced(operation.into(), summary, may_be_applied).await.and_then(|response| {
-            O::output(response)
-                .ok_or_else(|| ServiceError::new(ErrorCode::Transport, "the backend answered another operation"))
-        });
-        outcome.map_err(|cause| Failure { cause, may_be_applied: *may_be_applied })
+        let outcome = self.send_traced(&mut operation.into(), summary, may_be_applied).await;
+        outcome.and_then(output_of::<O>).map_err(|cause| Failure { cause, may_be_applied: *may_be_applied })
     }
 
-    pub(crate) async fn send_request(&self, request: Request, summary: &str) -> Result<Response, Failure> {
+    pub(crate) async fn send_request(&self, request: &mut Request, summary: &str) -> Result<Response, Failure> {
         let mut may_be_applied = false;
         self.send_traced(request, summary, &mut may_be_applied).await.map_err(|cause| Failure { cause, may_be_applied })
     }
 
     async fn send_traced(
         &self,
-        mut request: Request,
+        request: &mut Request,
         summary: &str,
         may_be_applied: &mut bool,
     ) -> Result<Response, ServiceError> {
@@ -120,10 +133,10 @@ impl Db {
         if matches!(request, Request::TransactWriteItems(_)) {
             backoff = backoff.within(TOKEN_RETRY_WINDOW);
         }
-        let span = trace::open(&mut request, summary);
-        let attempts = self.attempt(&request, &mut backoff, may_be_applied);
-        let Some(span) = span else { return attempts.await };
-        let outcome = attempts.instrument(span.clone()).await;
+        let Some(span) = trace::open(request, summary) else {
+            return self.attempt(request, &mut backoff, may_be_applied).await;
+        };
+        let outcome = Box::pin(self.attempt(request, &mut backoff, may_be_applied).instrument(span.clone())).await;
         trace::close(&span, backoff.attempts, outcome.as_ref());
         outcome
     }

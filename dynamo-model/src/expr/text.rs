@@ -22,11 +22,16 @@ pub(crate) fn too_many_operators() -> Error {
     Error::invalid(Invalid::Expression, problem)
 }
 
+/// Spelling out the first few saves building them in every request.
+const NAMES: [&str; 8] = ["#0", "#1", "#2", "#3", "#4", "#5", "#6", "#7"];
+const VALUES: [&str; 8] = [":0", ":1", ":2", ":3", ":4", ":5", ":6", ":7"];
+
+#[inline]
 fn placeholder(sigil: char, number: usize) -> Text {
-    let mut placeholder = ecow::EcoString::new();
-    placeholder.push(sigil);
-    placeholder.push_str(itoa::Buffer::new().format(number));
-    placeholder.as_str().into()
+    match if sigil == '#' { NAMES } else { VALUES }.get(number) {
+        Some(placeholder) => Text::literal(placeholder),
+        None => format!("{sigil}{number}").into(),
+    }
 }
 
 impl Expressions {

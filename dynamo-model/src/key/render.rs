@@ -224,7 +224,7 @@ pub(crate) fn add_keys(entity: &EntitySchema, item: &mut Item) -> Result<()> {
     let mut buffer = String::with_capacity(128);
     for key in entity.keys {
         if let Some(value) = render_key(entity, key, item, None, &mut buffer)? {
-            item.insert(Text::literal(key.attribute.name), value);
+            item.insert_str(key.attribute.name, value);
         }
     }
     refuse_guard_key(entity, item)

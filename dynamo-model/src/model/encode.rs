@@ -6,7 +6,6 @@ use crate::attribute::instant::Moment;
 use crate::key::{add_keys, key_of};
 use crate::limits::ITEM_BYTES;
 use crate::schema::{EntitySchema, FieldSchema};
-use crate::value::Text;
 use crate::{Error, ErrorKind, Invalid, Item, Result, Value, ValueError};
 
 #[cold]
@@ -17,7 +16,7 @@ pub(crate) fn invalid_value(entity: &EntitySchema, cause: ValueError) -> Error {
 /// The entity's fields by attribute, key-only ones included, with room for its keys and tag.
 #[inline]
 pub(crate) fn fields<E: Entity>(entity: &E) -> Result<Item> {
-    let mut writer = Writer::new(E::SCHEMA.fields.len() + E::SCHEMA.keys.len() + 1);
+    let mut writer = Writer::of_entity::<E>();
     entity.__write(&mut writer).map_err(|cause| invalid_value(E::SCHEMA, cause))?;
     Ok(writer.item)
 }
@@ -33,7 +32,7 @@ pub(crate) fn finish(entity: &EntitySchema, mut item: Item) -> Result<Item> {
     }
     // Where the tag's attribute is an index key too, its template has just written it.
     if let Some(tag) = entity.layout.tag.filter(|tag| entity.key_for(tag).is_none()) {
-        item.push_new(Text::literal(tag), Value::S(Text::literal(entity.tag)));
+        item.insert_str(tag, entity.tag.into());
     }
     Ok(item)
 }

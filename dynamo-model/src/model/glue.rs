@@ -99,19 +99,33 @@ pub fn recode<E: Entity>(unpacked: &Item) -> crate::Result<Item> {
 #[derive(Debug)]
 pub struct Writer {
     pub(super) item: Item,
+    /// The position of the next field.
+    next: usize,
     /// Leaves out all but the fields that identify the entity.
-    pub(super) identity_only: bool,
+    identity_only: bool,
 }
 
 impl Writer {
+    /// `attributes` are those of the fields, in the order in which they will be written.
     #[inline]
-    pub fn new(capacity: usize) -> Self {
-        Self { item: Item::with_capacity(capacity), identity_only: false }
+    pub fn new(attributes: &'static [&'static str]) -> Self {
+        Self { item: Item::with_slots(attributes), next: 0, identity_only: false }
+    }
+
+    #[inline]
+    pub(super) fn of_entity<E: Entity>() -> Self {
+        Self { next: E::__ATTRIBUTES.len() - E::SCHEMA.fields.len(), ..Self::new(E::__ATTRIBUTES) }
+    }
+
+    #[inline]
+    pub(super) fn of_identity() -> Self {
+        Self { item: Item::with_capacity(4), next: 0, identity_only: true }
     }
 
     #[inline(always)]
     pub fn required<T>(&mut self, field: &Typed<T>, value: &T) -> Decoded<()> {
-        let schema = &field.schema;
+        let (schema, position) = (&field.schema, self.next);
+        self.next += 1;
         if self.identity_only && !schema.identifies {
             return Ok(());
         }
@@ -120,7 +134,7 @@ impl Writer {
             Ok(Value::Null) if schema.is_nullable() => {}
             Ok(value) => {
                 schema.check_len(&value).map_err(|error| error.at(schema.attribute))?;
-                self.item.push_new(Text::literal(schema.attribute), value);
+                self.item.fill(position, schema.attribute, value);
             }
             Err(error) if schema.flattened.is_some() => return Err(error),
             Err(error) => return Err(error.at(schema.attribute)),
@@ -130,7 +144,11 @@ impl Writer {
 
     #[inline(always)]
     pub fn optional<T>(&mut self, field: &Typed<T>, value: &Option<T>) -> Decoded<()> {
-        value.as_ref().map_or(Ok(()), |value| self.required(field, value))
+        match value {
+            Some(value) => return self.required(field, value),
+            None => self.next += 1,
+        }
+        Ok(())
     }
 
     fn flatten(&mut self, inner: &Item) {

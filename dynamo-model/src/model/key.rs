@@ -34,7 +34,7 @@ impl<E: Entity> Key<E> {
     }
 
     pub(super) fn of(entity: &E) -> Self {
-        let mut writer = Writer { item: Item::with_capacity(4), identity_only: true };
+        let mut writer = Writer::of_identity();
         let written = entity.__write(&mut writer);
         Self::new(written.map(|()| writer.item))
     }

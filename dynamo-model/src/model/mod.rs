@@ -101,6 +101,9 @@ pub trait Entity: Record {
     const SCHEMA: &'static EntitySchema;
 
     #[doc(hidden)]
+    const __ATTRIBUTES: &'static [&'static str];
+
+    #[doc(hidden)]
     fn __write(&self, writer: &mut Writer) -> Decoded<()>;
 
     /// The item that holds this entity as it is, with its keys and tag. It converts into the SDK's map with `into`.

@@ -141,6 +141,35 @@ impl KeySchema {
 }
 
 impl EntitySchema {
+    /// The names of an item's slots: the keys and the tag, which are looked up most, then the fields. One that a later
+    /// name stands for is left empty.
+    pub const fn attributes<const LEN: usize>(&self) -> [&'static str; LEN] {
+        let (mut names, mut next) = ([""; LEN], 0);
+        each!(key in self.keys => {
+            names[next] = key.attribute.name;
+            next += 1;
+        });
+        if let Some(tag) = self.layout.tag {
+            names[next] = tag;
+        }
+        let first_field = next + 1;
+        next = first_field;
+        each!(field in self.fields => {
+            if field.flattened.is_none() {
+                let mut earlier = 0;
+                while earlier < first_field {
+                    if same(names[earlier], field.attribute) {
+                        names[earlier] = "";
+                    }
+                    earlier += 1;
+                }
+                names[next] = field.attribute;
+            }
+            next += 1;
+        });
+        names
+    }
+
     /// The key that writes the attribute `name`, whichever index it was declared for.
     pub const fn key_for(&self, name: &str) -> Option<&'static KeySchema> {
         each!(key in self.keys => {

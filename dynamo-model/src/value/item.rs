@@ -1,8 +1,10 @@
-use std::fmt;
+use std::ops::Deref;
+use std::{fmt, slice};
 
 use ecow::EcoVec;
 
-use super::{Text, Value};
+use super::slots::{SlotNames, Slots};
+use super::{Text, Value, same_name};
 
 /// Up to here a linear search beats a binary one, and building an item needs no sort.
 const UNSORTED_MAX: usize = 32;
@@ -10,63 +12,111 @@ const UNSORTED_MAX: usize = 32;
 /// A map from attribute names to values: an item, a key, or the contents of an M.
 ///
 /// Cloning shares the contents until one copy changes. The order of attributes is unspecified.
-#[derive(Clone, Default)]
-pub struct Item {
-    /// Names are distinct, and ascending whenever there are more than [`UNSORTED_MAX`].
-    entries: EcoVec<(Text, Value)>,
+#[derive(Clone)]
+pub struct Item(Form);
+
+#[derive(Clone)]
+enum Form {
+    Pairs(Pairs),
+    /// Made from a struct. A change that does not fit the slots turns them into pairs.
+    Slots(Slots),
+}
+
+/// Names are distinct, and ascending whenever there are more than [`UNSORTED_MAX`].
+type Pairs = EcoVec<(Text, Value)>;
+
+/// Where `name` is, or else where it belongs.
+#[inline]
+fn locate(pairs: &Pairs, name: &str) -> Result<usize, usize> {
+    if pairs.len() <= UNSORTED_MAX {
+        pairs.iter().position(|(found, _)| same_name(found, name)).ok_or(pairs.len())
+    } else {
+        pairs.binary_search_by(|(found, _)| found.as_str().cmp(name))
+    }
+}
+
+/// `drop`, without a call to the drop glue in the usual case of `None`.
+#[inline(always)]
+fn discard(old: Option<Value>) {
+    match old {
+        Some(old) => drop(old),
+        none => std::mem::forget(none),
+    }
 }
 
 impl Item {
     /// An item with no attributes.
     #[must_use]
     pub const fn new() -> Self {
-        Self { entries: EcoVec::new() }
+        Self(Form::Pairs(EcoVec::new()))
     }
 
     /// An item with room for `capacity` attributes.
     #[must_use]
     #[inline]
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { entries: EcoVec::with_capacity(capacity) }
+        Self(Form::Pairs(EcoVec::with_capacity(capacity)))
+    }
+
+    /// An empty item that stores attributes with these names without copying the names.
+    #[inline]
+    pub(crate) fn with_slots(names: SlotNames) -> Self {
+        Self(Form::Slots(Slots::vacant(names)))
     }
 
     /// The number of attributes.
     #[must_use]
     #[inline]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.iter().len()
     }
 
     /// Whether there are no attributes.
     #[must_use]
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.iter().next().is_none()
     }
 
     /// The value of the attribute `name`.
     #[must_use]
     #[inline]
     pub fn get(&self, name: &str) -> Option<&Value> {
-        let index = self.locate(name).ok()?;
-        self.entries.get(index).map(|(_, value)| value)
+        self.value_at(self.position(name)?)
     }
 
     /// The value of the attribute `name`, to change in place.
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
-        let index = self.locate(name).ok()?;
-        self.entries.make_mut().get_mut(index).map(|(_, value)| value)
+        self.get(name)?;
+        let pairs = self.pairs_mut();
+        let index = locate(pairs, name).ok()?;
+        pairs.make_mut().get_mut(index).map(|(_, value)| value)
     }
 
     /// Sets an attribute, and returns the value that it had.
     pub fn insert(&mut self, name: impl Into<Text>, value: impl Into<Value>) -> Option<Value> {
-        let (name, value) = (name.into(), value.into());
-        match self.locate(&name) {
-            Ok(index) => self.entries.make_mut().get_mut(index).map(|(_, old)| std::mem::replace(old, value)),
+        self.set(name.into(), value.into())
+    }
+
+    /// Like [`insert`](Self::insert), but copies the name only if it is new to the item.
+    #[inline]
+    pub(crate) fn insert_str(&mut self, name: &str, value: Value) {
+        discard(self.set(name, value));
+    }
+
+    fn set(&mut self, name: impl Deref<Target = str> + Into<Text>, value: Value) -> Option<Value> {
+        if let Form::Slots(slots) = &mut self.0
+            && let Some(position) = slots.position(&name)
+        {
+            return slots.replace(position, Some(value));
+        }
+        let pairs = self.pairs_mut();
+        match locate(pairs, &name) {
+            Ok(index) => pairs.make_mut().get_mut(index).map(|(_, old)| std::mem::replace(old, value)),
             Err(index) => {
-                self.entries.insert(index, (name, value));
-                if self.len() == UNSORTED_MAX + 1 {
-                    self.entries.make_mut().sort_unstable_by(|a, b| a.0.cmp(&b.0));
+                pairs.insert(index, (name.into(), value));
+                if pairs.len() == UNSORTED_MAX + 1 {
+                    pairs.make_mut().sort_unstable_by(|a, b| a.0.cmp(&b.0));
                 }
                 None
             }
@@ -82,20 +132,30 @@ impl Item {
 
     /// Removes an attribute, and returns the value that it had.
     pub fn remove(&mut self, name: &str) -> Option<Value> {
-        let index = self.locate(name).ok()?;
-        Some(self.entries.remove(index).1)
+        let position = self.position(name)?;
+        match &mut self.0 {
+            Form::Pairs(pairs) => Some(pairs.remove(position).1),
+            Form::Slots(slots) => slots.replace(position, None),
+        }
     }
 
     /// Every attribute's name and value.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> + Clone {
-        self.entries.iter().map(|(name, value)| (name.as_str(), value))
+        match &self.0 {
+            Form::Pairs(pairs) => Iter::Pairs(pairs.iter()),
+            Form::Slots(slots) => Iter::Slots(slots.names().iter().zip(slots.values())),
+        }
     }
 
     /// The bytes that this item counts for in DynamoDB's limits and prices.
     #[must_use]
     pub fn size(&self) -> usize {
-        self.iter().map(|(name, value)| name.len() + value.size()).sum()
+        let mut size = 0;
+        for (name, value) in self.iter() {
+            size += name.len() + value.size();
+        }
+        size
     }
 
     /// The attributes by name, for output that must not depend on how the item was built.
@@ -105,43 +165,118 @@ impl Item {
         entries
     }
 
-    /// A copy that shares nothing, with room for `more` attributes.
-    pub(crate) fn clone_with_room(&self, more: usize) -> Self {
-        let mut entries = EcoVec::with_capacity(self.len() + more);
-        entries.extend_from_slice(&self.entries);
-        Self { entries }
-    }
-
     /// Adds an attribute that the caller knows is not there yet.
     #[inline]
     pub(crate) fn push_new(&mut self, name: Text, value: Value) {
-        if self.len() < UNSORTED_MAX {
-            self.entries.push((name, value));
-        } else {
-            self.insert(name, value);
+        match &mut self.0 {
+            Form::Pairs(pairs) if pairs.len() < UNSORTED_MAX => pairs.push((name, value)),
+            _ => drop(self.set(name, value)),
+        }
+    }
+
+    /// Sets the attribute `name`, which is first found at `position` among the names that the item was
+    /// [made with](Self::with_slots), if it was.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, position: usize, name: &'static str, value: Value) {
+        match &mut self.0 {
+            Form::Slots(slots) => {
+                debug_assert_eq!(slots.position(name), Some(position));
+                discard(slots.replace(position, Some(value)));
+            }
+            Form::Pairs(_) => self.insert_str(name, value),
         }
     }
 
     /// Like [`get`](Self::get), but tries position `next` first and moves it past the match.
     /// Reading attributes in the order they were written then takes one pass.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get_from(&self, name: &str, next: &mut usize) -> Option<&Value> {
-        let index = match self.entries.get(*next) {
-            Some((found, _)) if found == name => *next,
-            _ => self.locate(name).ok()?,
+        let expected = match &self.0 {
+            Form::Pairs(pairs) => pairs.get(*next).map(|(found, value)| (found.as_str(), value)),
+            Form::Slots(slots) => {
+                slots.names().get(*next).copied().zip(slots.values().get(*next).and_then(Option::as_ref))
+            }
         };
-        *next = index + 1;
-        self.entries.get(index).map(|(_, value)| value)
+        match expected {
+            Some((found, value)) if found == name => {
+                *next += 1;
+                Some(value)
+            }
+            _ => self.search_from(name, next),
+        }
     }
 
-    /// Where `name` is, or else where it belongs.
+    fn search_from(&self, name: &str, next: &mut usize) -> Option<&Value> {
+        let position = self.position(name)?;
+        *next = position + 1;
+        self.value_at(position)
+    }
+
     #[inline]
-    fn locate(&self, name: &str) -> Result<usize, usize> {
-        if self.len() <= UNSORTED_MAX {
-            self.entries.iter().position(|(found, _)| found == name).ok_or(self.len())
-        } else {
-            self.entries.binary_search_by(|(found, _)| found.as_str().cmp(name))
+    fn position(&self, name: &str) -> Option<usize> {
+        match &self.0 {
+            Form::Pairs(pairs) => locate(pairs, name).ok(),
+            Form::Slots(slots) => slots.position(name),
         }
+    }
+
+    #[inline]
+    fn value_at(&self, position: usize) -> Option<&Value> {
+        match &self.0 {
+            Form::Pairs(pairs) => pairs.get(position).map(|(_, value)| value),
+            Form::Slots(slots) => slots.values().get(position)?.as_ref(),
+        }
+    }
+
+    fn pairs_mut(&mut self) -> &mut Pairs {
+        if let Form::Slots(_) = self.0 {
+            let mut pairs = Pairs::with_capacity(self.len() + 1);
+            pairs.extend(self.iter().map(|(name, value)| (name.into(), value.clone())));
+            if pairs.len() > UNSORTED_MAX {
+                pairs.make_mut().sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            }
+            self.0 = Form::Pairs(pairs);
+        }
+        match &mut self.0 {
+            Form::Pairs(pairs) => pairs,
+            Form::Slots(_) => unreachable!("the slots have just been replaced"),
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Iter<'a> {
+    Pairs(slice::Iter<'a, (Text, Value)>),
+    Slots(std::iter::Zip<slice::Iter<'static, &'static str>, slice::Iter<'a, Option<Value>>>),
+}
+
+impl<'a> Iterator for Iter<'a> {
+    type Item = (&'a str, &'a Value);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        match self {
+            Self::Pairs(pairs) => pairs.next().map(|(name, value)| (name.as_str(), value)),
+            Self::Slots(slots) => slots.find_map(|(name, value)| Some((*name, value.as_ref()?))),
+        }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = match self {
+            Self::Pairs(pairs) => pairs.len(),
+            Self::Slots(slots) => slots.clone().filter(|(_, value)| value.is_some()).count(),
+        };
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for Iter<'_> {}
+
+impl Default for Item {
+    #[inline]
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -154,9 +289,10 @@ impl<N: Into<Text>, V: Into<Value>> FromIterator<(N, V)> for Item {
             item.insert(name, value);
             if item.len() > UNSORTED_MAX {
                 // Inserting one by one would be quadratic from here on.
+                let first = std::mem::take(item.pairs_mut());
                 let rest = attributes.map(|(name, value)| (name.into(), value.into()));
-                let all: std::collections::BTreeMap<Text, Value> = item.entries.into_iter().chain(rest).collect();
-                return Self { entries: all.into_iter().collect() };
+                let all: std::collections::BTreeMap<Text, Value> = first.into_iter().chain(rest).collect();
+                return Self(Form::Pairs(all.into_iter().collect()));
             }
         }
         item
@@ -181,5 +317,41 @@ impl Eq for Item {}
 impl fmt::Debug for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map().entries(self.sorted()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn a_value_is_three_words() {
+        assert_eq!(size_of::<Option<Value>>(), 3 * size_of::<usize>());
+    }
+
+    /// Each round starts from slots, with a name repeated, and leaves them at some point.
+    #[test]
+    fn an_item_with_slots_behaves_as_a_map_and_leaves_its_clones_alone() {
+        let names: SlotNames = Vec::from_iter((0..48).map(|number| &*format!("a{}", number % 47).leak())).leak();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..40 {
+            let (mut item, mut expected) = (Item::with_slots(names), BTreeMap::<String, Value>::new());
+            for step in 0..200_u32 {
+                let (before, text_before) = (item.clone(), format!("{expected:?}"));
+                let name = format!("a{}", random.u32(..48));
+                match random.u32(..100) {
+                    0 => assert_eq!(item.get_mut(&name), expected.get_mut(&name)),
+                    1..20 => assert_eq!(item.remove(&name), expected.remove(&name)),
+                    _ => assert_eq!(item.insert(&name, step), expected.insert(name.clone(), step.into())),
+                }
+                assert_eq!((item.get(&name), item.len()), (expected.get(&name), expected.len()));
+                assert_eq!(format!("{before:?}"), text_before);
+            }
+            let pairs = Item::from_iter(expected);
+            assert_eq!(item, pairs);
+            assert_eq!(pairs, item);
+        }
     }
 }

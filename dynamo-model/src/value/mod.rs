@@ -7,6 +7,7 @@ mod item;
 mod json;
 mod number;
 mod set;
+mod slots;
 mod text;
 
 use std::cmp::Ordering;
@@ -54,6 +55,12 @@ pub enum KeyType {
     N,
     /// Bytes, ordered as unsigned.
     B,
+}
+
+/// `==`, with no call to `memcmp` for the many names that differ in their length or their last byte.
+#[inline]
+fn same_name(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.as_bytes().last() == b.as_bytes().last() && a == b
 }
 
 impl KeyType {
@@ -171,17 +178,26 @@ impl Value {
 
     /// The bytes that this value counts for in DynamoDB's limits and prices.
     #[must_use]
+    #[inline]
     pub fn size(&self) -> usize {
         match self {
             Self::S(text) => text.len(),
             Self::N(number) => number.size(),
             Self::B(bytes) => bytes.len(),
             Self::Bool(_) | Self::Null => 1,
+            _ => self.size_of_contents(),
+        }
+    }
+
+    /// Apart from [`size`](Self::size), which can then be inlined.
+    fn size_of_contents(&self) -> usize {
+        match self {
             Self::Ss(set) => set.iter().map(|text| text.len()).sum(),
             Self::Ns(set) => set.iter().map(Number::size).sum(),
             Self::Bs(set) => set.iter().map(|bytes| bytes.len()).sum(),
             Self::L(list) => 3 + list.len() + list.iter().map(Self::size).sum::<usize>(),
             Self::M(map) => 3 + map.len() + map.size(),
+            _ => 0,
         }
     }
 

@@ -80,23 +80,25 @@ impl Number {
     pub fn size(&self) -> usize {
         let (negative, whole, fraction) = self.parts();
         let pairs = if fraction.is_empty() {
-            let zeros = whole.bytes().rev().take_while(|digit| *digit == b'0').count();
+            let zeros = whole.iter().rev().take_while(|digit| **digit == b'0').count();
             if zeros == whole.len() { 0 } else { whole.len().div_ceil(2) - zeros / 2 }
-        } else if whole == "0" {
-            fraction.len().div_ceil(2) - fraction.bytes().take_while(|digit| *digit == b'0').count() / 2
+        } else if whole == b"0" {
+            fraction.len().div_ceil(2) - fraction.iter().take_while(|digit| **digit == b'0').count() / 2
         } else {
             whole.len().div_ceil(2) + fraction.len().div_ceil(2)
         };
         (1 + pairs + usize::from(negative)).min(21)
     }
 
-    #[inline]
-    fn parts(&self) -> (bool, &str, &str) {
-        let (negative, digits) = split_sign(&self.0);
-        let point = digits.bytes().position(|byte| byte == b'.');
-        let split = point.and_then(|point| Some((digits.get(..point)?, digits.get(point + 1..)?)));
-        let (whole, fraction) = split.unwrap_or((digits, ""));
-        (negative, whole, fraction)
+    /// Whether it is negative, and its digits before and after the point.
+    #[inline(always)]
+    fn parts(&self) -> (bool, &[u8], &[u8]) {
+        let (negative, digits) = match self.0.as_bytes() {
+            [b'-', digits @ ..] => (true, digits),
+            digits => (false, digits),
+        };
+        let mut sides = digits.splitn(2, |byte| *byte == b'.');
+        (negative, sides.next().unwrap_or_default(), sides.next().unwrap_or_default())
     }
 }
 

@@ -20,7 +20,7 @@ impl Text {
     /// Lets the compiler build a short literal in place.
     #[inline(always)]
     pub(crate) fn literal(text: &str) -> Self {
-        Self(EcoString::try_inline(text).unwrap_or_else(|| text.into()))
+        Self(EcoString::try_inline(text).unwrap_or_else(|| allocated(text)))
     }
 }
 
@@ -48,8 +48,15 @@ impl Borrow<str> for Text {
 impl From<&str> for Text {
     #[inline]
     fn from(text: &str) -> Self {
-        Self(text.into())
+        Self(EcoString::try_inline(text).unwrap_or_else(|| allocated(text)))
     }
+}
+
+/// `EcoString::from` would copy a byte at a time.
+fn allocated(text: &str) -> EcoString {
+    let mut allocated = EcoString::with_capacity(text.len());
+    allocated.push_str(text);
+    allocated
 }
 
 impl From<String> for Text {
@@ -59,6 +66,7 @@ impl From<String> for Text {
 }
 
 impl From<&String> for Text {
+    #[inline]
     fn from(text: &String) -> Self {
         text.as_str().into()
     }

@@ -64,6 +64,10 @@ impl Operation {
         self.condition = std::mem::take(&mut self.condition).and(condition);
     }
 
+    pub(super) fn is_upsert(&self) -> bool {
+        matches!(self.intent, Ok(Intent::Update { or_create: Some(_), .. } | Intent::CreateInstead { .. }))
+    }
+
     /// Turns an upsert to its other half, if `failure` shows that to be the one needed.
     pub(super) fn turn(&mut self, failure: &Error) -> bool {
         use crate::ErrorKind::{AlreadyExists, NotFound};
@@ -84,39 +88,41 @@ impl Operation {
     }
 
     /// Adds this write's actions to `actions`: the item's own, then those on the guards of unique values.
-    pub(super) fn plan(&self, now: Moment, actions: &mut Vec<Action>) -> Result<()> {
+    pub(super) fn plan(self, now: Moment, actions: &mut Vec<Action>) -> Result<()> {
         let planner = Planner { db: &self.db, entity: self.entity, now, includes_expired: self.includes_expired };
         let entity = self.entity;
         if entity.has_key_only_fields && self.condition.reads_any(|name| entity.is_key_only(name)) {
             let problem = format_args!("a condition on {} tests a field that lives only inside a key", entity.name);
             return Err(Error::invalid(Invalid::Expression, problem));
         }
-        let condition = self.condition.clone();
-        let (mut action, old, new) = match self.intent.as_ref().map_err(Error::clone)? {
-            Intent::Create(fields) => (planner.create(fields, condition)?, None, Some(fields.clone())),
+        let condition = self.condition;
+        // Fields that nothing else shares become the item without being copied.
+        let for_guards = |fields: &Item| (!entity.unique.is_empty()).then(|| fields.clone());
+        let (new, mut action, old) = match self.intent? {
+            Intent::Create(fields) => (for_guards(&fields), planner.create(fields, condition)?, None),
             Intent::CreateInstead { fields, .. } => {
-                (planner.create(fields, Node::Const(true))?, None, Some(fields.clone()))
+                (for_guards(&fields), planner.create(fields, Node::Const(true))?, None)
             }
-            Intent::Put(fields) => (planner.put(fields, condition)?, None, None),
+            Intent::Put(fields) => (None, planner.put(fields, condition)?, None),
             Intent::Replace(old, fields) => {
-                (planner.replace(old, fields, condition)?, Some(&old.fields), Some(fields.clone()))
+                (for_guards(&fields), planner.replace(&old, fields, condition)?, Some(old.fields))
             }
             Intent::Update { target, edits, .. } => {
-                let (action, values) = planner.update(target, edits, condition)?;
-                (action, target.is_entity.then_some(&target.located.fields), target.is_entity.then_some(values))
+                let (action, values) = planner.update(&target, &edits, condition)?;
+                (target.is_entity.then_some(values), action, target.is_entity.then_some(target.located.fields))
             }
-            Intent::Delete(target) => (planner.delete(target, condition), Some(&target.located.fields), None),
-            Intent::Check(target) => (planner.existing(target, Effect::Check, condition), None, None),
+            Intent::Delete(target) => (None, planner.delete(&target, condition), Some(target.located.fields)),
+            Intent::Check(target) => (None, planner.existing(&target, Effect::Check, condition), None),
             Intent::CheckAbsent(located) => {
-                let mut action = planner.action(located.key.clone(), Effect::Check);
+                let mut action = planner.action(located.key, Effect::Check);
                 action.guard(planner.is_vacant(), Objection::Exists);
-                (action, None, None)
+                (None, action, None)
             }
         };
-        if let Some(old) = old {
+        if let Some(old) = &old {
             unique::require_values(&mut action, old);
         }
-        unique::plan(action, old, new.as_ref(), actions)
+        unique::plan(action, old.as_ref(), new.as_ref(), actions)
     }
 }
 
@@ -190,30 +196,30 @@ impl Planner<'_> {
         add_stamps(self.entity, fields, self.now, old.is_none())
     }
 
-    fn put_action(&self, fields: &Item, old: Option<&Item>) -> Result<Action> {
-        let mut fields = fields.clone_with_room(self.entity.keys.len() + 1);
+    fn put_action(&self, mut fields: Item, old: Option<&Item>) -> Result<Action> {
         self.advance(&mut fields, old)?;
         Ok(self.action(finish_within_limit(self.entity, fields)?, Effect::Put))
     }
 
-    fn create(&self, fields: &Item, condition: Node) -> Result<Action> {
+    fn create(&self, fields: Item, condition: Node) -> Result<Action> {
         let mut action = self.put_action(fields, None)?;
         action.guard(self.is_vacant(), Objection::Exists);
         action.guard(self.unless_expired(condition), Objection::Condition);
         Ok(action)
     }
 
-    fn put(&self, fields: &Item, condition: Node) -> Result<Action> {
-        let mut action = self.put_action(fields, Some(fields))?;
+    fn put(&self, fields: Item, condition: Node) -> Result<Action> {
+        let versioned = self.entity.version.map(|_| fields.clone()).unwrap_or_default();
+        let mut action = self.put_action(fields, Some(&versioned))?;
         if self.entity.shares_keys {
             action.guard(self.is_vacant().or(self.is_own()), Objection::Exists);
         }
-        action.guard(self.unless_expired(self.has_version(fields)), Objection::Version);
+        action.guard(self.unless_expired(self.has_version(&versioned)), Objection::Version);
         action.guard(self.unless_expired(condition), Objection::Condition);
         Ok(action)
     }
 
-    fn replace(&self, old: &Located, fields: &Item, condition: Node) -> Result<Action> {
+    fn replace(&self, old: &Located, fields: Item, condition: Node) -> Result<Action> {
         let mut action = self.put_action(fields, Some(&old.fields))?;
         require_same_key(self.entity, &old.key, &action.item)?;
         action.guard(self.is_live(), Objection::Missing);

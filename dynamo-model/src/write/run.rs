@@ -23,7 +23,7 @@ pub(crate) enum Mode {
 
 /// 128 random bits, in hexadecimal.
 pub(super) fn fresh_token(db: &Db) -> Text {
-    format!("{:016x}{:016x}", db.backend().random(), db.backend().random()).into()
+    format!("{:032x}", u128::from(db.backend().random()) << 64 | u128::from(db.backend().random())).into()
 }
 
 pub(super) fn transaction_request(actions: &[Action], token: Text) -> Result<Request> {
@@ -86,7 +86,7 @@ pub(super) fn single_request(db: &Db, actions: &[Action], mode: Mode) -> Result<
 /// Sends the actions of one write, and gives the item that `mode` asks for.
 pub(crate) async fn send_single(db: &Db, actions: &[Action], mode: Mode) -> Result<Option<Item>> {
     let Some(first) = actions.first() else { return Ok(None) };
-    let failure = match db.send_request(single_request(db, actions, mode)?, first.entity.name).await {
+    let failure = match db.send_request(&mut single_request(db, actions, mode)?, first.entity.name).await {
         Ok(_) if mode == Mode::ReturnNew && matches!(first.effect, Effect::Put) => return Ok(Some(first.item.clone())),
         Ok(Response::PutItem(output)) => return Ok(output.attributes),
         Ok(Response::UpdateItem(output)) => return Ok(output.attributes),
@@ -130,20 +130,28 @@ impl Operation {
         if needs_time { self.db.moment() } else { Moment::default() }
     }
 
-    fn actions(&self) -> Result<Vec<Action>> {
-        let mut actions = Vec::with_capacity(1);
-        self.plan(self.now(), &mut actions).map(|()| actions)
+    fn into_actions(self) -> Result<Vec<Action>> {
+        let (now, mut actions) = (self.now(), Vec::with_capacity(1));
+        self.plan(now, &mut actions).map(|()| actions)
     }
 
     pub(super) fn request(&self, mode: Mode) -> Result<Request> {
-        single_request(&self.db, &self.actions()?, mode)
+        single_request(&self.db, &self.clone().into_actions()?, mode)
     }
 
-    pub(super) async fn run(mut self, mode: Mode) -> Result<Option<Item>> {
+    pub(super) async fn run(self, mode: Mode) -> Result<Option<Item>> {
+        if self.is_upsert() {
+            return Box::pin(self.run_upsert(mode)).await;
+        }
+        let db = self.db.clone();
+        send_single(&db, &self.into_actions()?, mode).await
+    }
+
+    async fn run_upsert(mut self, mode: Mode) -> Result<Option<Item>> {
         let db = self.db.clone();
         let mut turns = Turns::default();
         loop {
-            match send_single(&db, &self.actions()?, mode).await {
+            match send_single(&db, &self.clone().into_actions()?, mode).await {
                 Err(error) if self.turn(&error) => {
                     if !turns.allow(&db).await {
                         return Err(lost_every_race(error));
@@ -174,7 +182,7 @@ impl<'a> Turns<'a> {
 }
 
 /// The actions of a transaction, and for each the position of the operation that it belongs to.
-pub(super) fn plan_transaction(operations: &[Operation], now: Moment) -> Result<(Vec<Action>, Vec<usize>)> {
+pub(super) fn plan_transaction(operations: Vec<Operation>, now: Moment) -> Result<(Vec<Action>, Vec<usize>)> {
     if operations.len() > TRANSACTION_ACTIONS {
         return Err(too_many_actions());
     }
@@ -182,7 +190,7 @@ pub(super) fn plan_transaction(operations: &[Operation], now: Moment) -> Result<
     let mut owners: Vec<usize> = Vec::with_capacity(operations.len());
     let mut places = HashMap::with_capacity(operations.len());
     let mut planned = Vec::new();
-    for (position, operation) in operations.iter().enumerate() {
+    for (position, operation) in operations.into_iter().enumerate() {
         let blame = |error: Error| {
             let named = error.clone().within(format_args!("operation {position} of the transaction"));
             named.with_operations(vec![(position, error)])
@@ -240,9 +248,11 @@ pub(super) async fn send_transaction(
 ) -> Result<()> {
     let mut turns = Turns::default();
     while !operations.is_empty() {
-        let (actions, owners) = plan_transaction(&operations, now)?;
-        let request = transaction_request(&actions, token.clone().unwrap_or_else(|| fresh_token(db)))?;
-        let Err(failure) = db.send_request(request, "transact").await else { break };
+        // Only an upsert can call for a second plan.
+        let kept = if operations.iter().any(Operation::is_upsert) { operations.clone() } else { Vec::new() };
+        let (actions, owners) = plan_transaction(std::mem::replace(&mut operations, kept), now)?;
+        let mut request = transaction_request(&actions, token.clone().unwrap_or_else(|| fresh_token(db)))?;
+        let Err(failure) = db.send_request(&mut request, "transact").await else { break };
         let refused = refusals(&actions, &failure).into_iter();
         let mut failed = Vec::from_iter(refused.filter_map(|(place, error)| Some((*owners.get(place)?, error))));
         failed.sort_by_key(|(position, _)| *position);

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::future::IntoFuture;
 
-use super::operation::{Intent, Operation};
+use super::operation::Operation;
 use super::run::{fresh_token, plan_transaction, send_transaction, transaction_request};
 use crate::attribute::instant::{Moment, PointInTime};
 use crate::backend::{BoxFuture, Request};
@@ -80,7 +80,7 @@ impl Transaction {
     /// If an operation is invalid, or there are too many.
     pub fn request(&self) -> Result<Request> {
         self.check_token()?;
-        let (actions, _) = plan_transaction(&self.operations, self.now())?;
+        let (actions, _) = plan_transaction(self.operations.clone(), self.now())?;
         transaction_request(&actions, self.token.clone().unwrap_or_else(|| fresh_token(&self.db)))
     }
 
@@ -95,9 +95,7 @@ impl Transaction {
             let problem = format_args!("an idempotency token has 1 to {TOKEN_CHARS} characters, not {chars}");
             return Err(Error::invalid(Invalid::Token, problem));
         }
-        let is_upsert =
-            |operation: &Operation| matches!(operation.intent, Ok(Intent::Update { or_create: Some(_), .. }));
-        if self.operations.iter().any(is_upsert) {
+        if self.operations.iter().any(Operation::is_upsert) {
             let problem = "`or_create` can take two different requests, which one idempotency token cannot cover";
             return Err(Error::invalid(Invalid::Token, problem));
         }

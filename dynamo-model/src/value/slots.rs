@@ -1,0 +1,48 @@
+//! The attributes of a struct. Their names are in the program, so an item holds only the values.
+
+use triomphe::{Arc, ThinArc};
+
+use super::Value;
+
+/// The names that a struct's attributes can have. Of two that are equal, the first is used.
+pub(crate) type SlotNames = &'static [&'static str];
+
+/// A value, or none, for each of some names. It is one pointer, which keeps a [`Value`] at three words.
+#[derive(Clone)]
+pub(super) struct Slots(ThinArc<SlotNames, Option<Value>>);
+
+impl Slots {
+    #[inline]
+    pub(super) fn vacant(names: SlotNames) -> Self {
+        Self(ThinArc::from_header_and_iter(names, names.iter().map(|_| None)))
+    }
+
+    #[inline]
+    pub(super) fn names(&self) -> SlotNames {
+        self.0.header.header
+    }
+
+    #[inline]
+    pub(super) fn values(&self) -> &[Option<Value>] {
+        &self.0.slice
+    }
+
+    #[inline]
+    pub(super) fn position(&self, name: &str) -> Option<usize> {
+        self.names().iter().position(|found| super::same_name(found, name))
+    }
+
+    /// Swaps `value` with the one at `position`. Clones keep what they had.
+    #[inline]
+    pub(super) fn replace(&mut self, position: usize, value: Option<Value>) -> Option<Value> {
+        if !self.0.with_arc_mut(|shared| shared.is_unique()) {
+            self.unshare();
+        }
+        self.0.with_arc_mut(|own| std::mem::replace(Arc::get_mut(own)?.slice_mut().get_mut(position)?, value))
+    }
+
+    #[inline(never)]
+    fn unshare(&mut self) {
+        self.0 = ThinArc::from_header_and_iter(self.names(), self.values().iter().cloned());
+    }
+}
