@@ -57,6 +57,7 @@ pub fn entity(context: &Context, input: &DeriveInput) -> TokenStream {
     let failure = context.failure();
     let body = quote! {
         const SCHEMA: &'static __p::EntitySchema = #failure;
+        const __ATTRIBUTES: &'static [&'static str] = #failure;
         fn __write(&self, _: &mut __p::Writer) -> __p::Decoded<()> { #failure }
     };
     TokenStream::from_iter([
