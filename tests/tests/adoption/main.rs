@@ -1,5 +1,4 @@
 //! Tables that other mappers wrote, and go on using.
 
 mod electrodb;
-#[cfg(feature = "modyne")]
 mod modyne;
