@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 use std::time::{Duration, SystemTime};
 
-use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 
 use super::codec::Codec;
 use super::shape::Form;
@@ -94,7 +95,11 @@ impl Moment {
 
     #[inline]
     pub(super) fn to_civil(self) -> Result<DateTime, ValueError> {
-        let civil = || EPOCH.checked_add(SignedDuration::new(self.seconds, self.nanos.cast_signed())).ok();
+        let civil = || match Timestamp::new(self.seconds, self.nanos.cast_signed()) {
+            Ok(instant) => Some(Offset::UTC.to_datetime(instant)),
+            // Slower, but it reaches the last day of 9999.
+            Err(_) => EPOCH.checked_add(SignedDuration::new(self.seconds, self.nanos.cast_signed())).ok(),
+        };
         FOUR_DIGIT_YEARS.contains(&self.seconds).then(civil).flatten().ok_or_else(|| {
             ValueError::new("only times in the years 0000 to 9999 can be stored as text").beyond(self.seconds.cmp(&0))
         })

@@ -154,6 +154,7 @@ pub(crate) fn render_text(
     shard: Option<u32>,
 ) -> Result<bool, ValueError> {
     out.clear();
+    out.reserve(128);
     for (position, part) in template.parts.iter().enumerate() {
         out.push_str(part.before);
         if let Some(shard) = shard.filter(|_| part.format.shards > 0) {
@@ -184,8 +185,35 @@ pub(super) fn check_length(key: &KeySchema, value: &Value) -> Result<(), ValueEr
     }
 }
 
+/// The usual key, a literal and then text that needs no escape, which can be made with no buffer.
+#[inline]
+fn plain_key(template: &Template, values: &Item) -> Option<Text> {
+    let [part] = template.parts else { return None };
+    let is_text = matches!(part.source.shape.form, Form::Text | Form::Label);
+    if !(is_text && part.format.is_plain() && template.tail.is_empty() && !part.before.is_empty()) {
+        return None;
+    }
+    let text = values.get(part.source.attribute)?.as_str()?;
+    (!text.bytes().any(is_reserved)).then(|| Text::joined(part.before, text))
+}
+
 /// The value of one key attribute, or `None` if a part of it has none. `buffer` is scratch space.
+#[inline(always)]
 pub(crate) fn render_key(
+    entity: &EntitySchema,
+    key: &KeySchema,
+    values: &Item,
+    shard: Option<u32>,
+    buffer: &mut String,
+) -> Result<Option<Value>> {
+    match plain_key(&key.template, values) {
+        // The lower of the two limits, so this passes `check_length`.
+        Some(text) if text.len() <= SORT_KEY_BYTES => Ok(Some(Value::S(text))),
+        _ => render_any_key(entity, key, values, shard, buffer),
+    }
+}
+
+fn render_any_key(
     entity: &EntitySchema,
     key: &KeySchema,
     values: &Item,
@@ -209,7 +237,7 @@ pub(crate) fn render_key(
 /// The primary key of the entity whose fields are `values`.
 pub(crate) fn primary_key(entity: &EntitySchema, values: &Item) -> Result<Item> {
     let mut item = Item::with_capacity(2);
-    let mut buffer = String::with_capacity(128);
+    let mut buffer = String::new();
     for key in entity.primary_keys() {
         let value = render_key(entity, key, values, None, &mut buffer)?;
         let value = value.ok_or_else(|| invalid_key(entity, key, ValueError::new("a part of it has no value")))?;
@@ -221,10 +249,10 @@ pub(crate) fn primary_key(entity: &EntitySchema, values: &Item) -> Result<Item> 
 
 /// Adds every key attribute to an item that holds the entity's fields.
 pub(crate) fn add_keys(entity: &EntitySchema, item: &mut Item) -> Result<()> {
-    let mut buffer = String::with_capacity(128);
-    for key in entity.keys {
+    let mut buffer = String::new();
+    for (position, key) in entity.keys.iter().enumerate() {
         if let Some(value) = render_key(entity, key, item, None, &mut buffer)? {
-            item.insert_str(key.attribute.name, value);
+            item.insert_at(position, key.attribute.name, value);
         }
     }
     refuse_guard_key(entity, item)

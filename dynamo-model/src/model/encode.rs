@@ -32,7 +32,7 @@ pub(crate) fn finish(entity: &EntitySchema, mut item: Item) -> Result<Item> {
     }
     // Where the tag's attribute is an index key too, its template has just written it.
     if let Some(tag) = entity.layout.tag.filter(|tag| entity.key_for(tag).is_none()) {
-        item.insert_str(tag, entity.tag.into());
+        item.insert_at(entity.keys.len(), tag, entity.tag.into());
     }
     Ok(item)
 }

@@ -110,7 +110,7 @@ impl Selection {
         let arguments = self.arguments.clone().map_err(invalid)?;
         let keys = || index.partition.iter().filter_map(|attribute| entity.key_for(attribute.name));
         let shards = keys().find_map(|key| key.template.shards());
-        let mut buffer = String::with_capacity(64);
+        let mut buffer = String::new();
         let mut partitions = Vec::new();
         for shard in 0..shards.unwrap_or(1) {
             let mut partition = Item::with_capacity(index.partition.len());

@@ -153,20 +153,17 @@ impl EntitySchema {
             names[next] = tag;
         }
         let first_field = next + 1;
-        next = first_field;
         each!(field in self.fields => {
-            if field.flattened.is_none() {
-                let mut earlier = 0;
-                while earlier < first_field {
-                    if same(names[earlier], field.attribute) {
-                        names[earlier] = "";
-                    }
-                    earlier += 1;
-                }
-                names[next] = field.attribute;
-            }
             next += 1;
+            names[next] = if field.flattened.is_some() { "" } else { field.attribute };
         });
+        let mut position = 0;
+        while position < first_field {
+            if super::is_among(names[position], names.split_at(position + 1).1) {
+                names[position] = "";
+            }
+            position += 1;
+        }
         names
     }
 

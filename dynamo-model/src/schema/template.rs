@@ -83,7 +83,7 @@ impl Format {
             && self.shards == other.shards
     }
 
-    const fn is_plain(&self) -> bool {
+    pub(crate) const fn is_plain(&self) -> bool {
         matches!(self, Self { case: Case::Kept, width: 0, cut: Cut::Whole, shards: 0, raw: _ })
     }
 }

@@ -98,10 +98,15 @@ impl Item {
         self.set(name.into(), value.into())
     }
 
-    /// Like [`insert`](Self::insert), but copies the name only if it is new to the item.
-    #[inline]
-    pub(crate) fn insert_str(&mut self, name: &str, value: Value) {
-        discard(self.set(name, value));
+    /// Like [`insert`](Self::insert), but with no search if the slot at `position` has this `name`.
+    #[inline(always)]
+    pub(crate) fn insert_at(&mut self, position: usize, name: &'static str, value: Value) {
+        match &self.0 {
+            Form::Slots(slots) if slots.names().get(position).is_some_and(|own| same_name(own, name)) => {
+                self.fill(position, name, value);
+            }
+            _ => drop(self.set(name, value)),
+        }
     }
 
     fn set(&mut self, name: impl Deref<Target = str> + Into<Text>, value: Value) -> Option<Value> {
@@ -183,7 +188,7 @@ impl Item {
                 debug_assert_eq!(slots.position(name), Some(position));
                 discard(slots.replace(position, Some(value)));
             }
-            Form::Pairs(_) => self.insert_str(name, value),
+            Form::Pairs(_) => drop(self.set(name, value)),
         }
     }
 

@@ -57,10 +57,11 @@ pub enum KeyType {
     B,
 }
 
-/// `==`, with no call to `memcmp` for the many names that differ in their length or their last byte.
+/// `==`, with no call to `memcmp` for the many names that differ in their length or their last byte, or that are one
+/// literal.
 #[inline]
 fn same_name(a: &str, b: &str) -> bool {
-    a.len() == b.len() && a.as_bytes().last() == b.as_bytes().last() && a == b
+    a.len() == b.len() && a.as_bytes().last() == b.as_bytes().last() && (std::ptr::eq(a, b) || a == b)
 }
 
 impl KeyType {

@@ -12,9 +12,9 @@ pub(crate) type SlotNames = &'static [&'static str];
 pub(super) struct Slots(ThinArc<SlotNames, Option<Value>>);
 
 impl Slots {
-    #[inline]
+    #[inline(always)]
     pub(super) fn vacant(names: SlotNames) -> Self {
-        Self(ThinArc::from_header_and_iter(names, names.iter().map(|_| None)))
+        Self(ThinArc::from_header_and_iter(names, (0..names.len()).map(|_| None)))
     }
 
     #[inline]
@@ -33,7 +33,7 @@ impl Slots {
     }
 
     /// Swaps `value` with the one at `position`. Clones keep what they had.
-    #[inline]
+    #[inline(always)]
     pub(super) fn replace(&mut self, position: usize, value: Option<Value>) -> Option<Value> {
         if !self.0.with_arc_mut(|shared| shared.is_unique()) {
             self.unshare();

@@ -17,6 +17,14 @@ impl Text {
         &self.0
     }
 
+    #[inline]
+    pub(crate) fn joined(front: &str, back: &str) -> Self {
+        let mut joined = EcoString::with_capacity(front.len() + back.len());
+        joined.push_str(front);
+        joined.push_str(back);
+        Self(joined)
+    }
+
     /// Lets the compiler build a short literal in place.
     #[inline(always)]
     pub(crate) fn literal(text: &str) -> Self {

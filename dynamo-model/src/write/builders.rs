@@ -187,7 +187,7 @@ macro_rules! stores {
 stores!(Put<E>, Update<E, G>);
 
 fn run(operation: Operation, mode: Mode) -> BoxFuture<'static, Result<()>> {
-    Box::pin(async move { operation.run(mode).await.map(drop) })
+    operation.run(mode, drop)
 }
 
 fn read_old<E: Entity>(item: Option<Item>, expiry: Option<&crate::value::Number>) -> Result<Option<E>> {
@@ -226,7 +226,7 @@ impl<T: 'static> IntoFuture for Returning<T> {
         let Self { operation, mode, read } = self;
         Box::pin(async move {
             let expiry = (!operation.includes_expired).then(|| expiry_threshold(operation.db.moment()));
-            let item = operation.run(mode).await?;
+            let item = operation.run(mode, std::convert::identity).await?;
             read(item, expiry.as_ref()).map_err(|error| error.within("the write was applied, but"))
         })
     }

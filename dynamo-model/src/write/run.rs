@@ -6,7 +6,7 @@ use super::action::{Action, Effect, Objection};
 use super::operation::Operation;
 use crate::attribute::instant::Moment;
 use crate::backend::wire::{ReturnValues, TransactWriteItem, TransactWriteItems, UpdateItem};
-use crate::backend::{CancellationCode, CancellationReason, ErrorCode, Request, Response, ServiceError};
+use crate::backend::{BoxFuture, CancellationCode, CancellationReason, ErrorCode, Request, Response, ServiceError};
 use crate::db::{Backoff, Failure};
 use crate::limits::TRANSACTION_ACTIONS;
 use crate::value::Text;
@@ -86,7 +86,8 @@ pub(super) fn single_request(db: &Db, actions: &[Action], mode: Mode) -> Result<
 /// Sends the actions of one write, and gives the item that `mode` asks for.
 pub(crate) async fn send_single(db: &Db, actions: &[Action], mode: Mode) -> Result<Option<Item>> {
     let Some(first) = actions.first() else { return Ok(None) };
-    let failure = match db.send_request(&mut single_request(db, actions, mode)?, first.entity.name).await {
+    let mut request = single_request(db, actions, mode)?;
+    let failure = match db.send_request(&mut request, first.entity.name).await {
         Ok(_) if mode == Mode::ReturnNew && matches!(first.effect, Effect::Put) => return Ok(Some(first.item.clone())),
         Ok(Response::PutItem(output)) => return Ok(output.attributes),
         Ok(Response::UpdateItem(output)) => return Ok(output.attributes),
@@ -139,12 +140,16 @@ impl Operation {
         single_request(&self.db, &self.clone().into_actions()?, mode)
     }
 
-    pub(super) async fn run(self, mode: Mode) -> Result<Option<Item>> {
+    /// Sends the write, and gives `read` the item that `mode` asks for. As an `async fn` inside its caller's future,
+    /// this would hold the operation three times, and the box would be too large for an allocator's quick path.
+    pub(super) fn run<T: 'static>(self, mode: Mode, read: fn(Option<Item>) -> T) -> BoxFuture<'static, Result<T>> {
         if self.is_upsert() {
-            return Box::pin(self.run_upsert(mode)).await;
+            return Box::pin(async move { self.run_upsert(mode).await.map(read) });
         }
-        let db = self.db.clone();
-        send_single(&db, &self.into_actions()?, mode).await
+        Box::pin(async move {
+            let (db, actions) = (self.db.clone(), self.into_actions()?);
+            send_single(&db, &actions, mode).await.map(read)
+        })
     }
 
     async fn run_upsert(mut self, mode: Mode) -> Result<Option<Item>> {
