@@ -1,0 +1,80 @@
+//! Measures dynamo-model and its peers side by side, and prints the tables of docs/performance.md.
+
+mod by_hand;
+mod engine;
+mod growth;
+mod mapping;
+mod memory;
+mod order;
+mod peer;
+mod report;
+mod sdk;
+mod server;
+mod threads;
+mod timing;
+mod typed;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+/// The size of the table that the engines are compared on.
+const ITEMS: usize = 100_000;
+
+#[derive(Parser)]
+struct Options {
+    /// What to measure [default: everything]
+    parts: Vec<Part>,
+
+    /// Fill an engine with this many items, and print the resident bytes that each took
+    #[arg(long, hide = true)]
+    weigh: Option<usize>,
+
+    #[arg(long, hide = true, requires = "weigh")]
+    peer: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Encoding, decoding and a query through the SDK
+    Mapping,
+    /// The in-memory engine against dynoxide
+    Engine,
+    /// The HTTP server against dynoxide's
+    Server,
+    /// A million items against 100,000 (needs 4 GB)
+    Growth,
+    /// Two readers against one
+    Threads,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    if let Some(items) = options.weigh {
+        return memory::weigh(items, options.peer);
+    }
+    let wants = |part| options.parts.is_empty() || options.parts.contains(&part);
+    if wants(Part::Mapping) || wants(Part::Engine) || wants(Part::Server) {
+        report::header(["name", "ours", "peer", "ratio"]);
+    }
+    if wants(Part::Mapping) {
+        mapping::compare()?;
+        sdk::compare()?;
+    }
+    if wants(Part::Engine) {
+        engine::compare()?;
+        memory::compare()?;
+    }
+    if wants(Part::Server) {
+        server::compare()?;
+    }
+    if wants(Part::Mapping) {
+        mapping::give_scale()?;
+    }
+    if wants(Part::Growth) {
+        growth::measure()?;
+    }
+    if wants(Part::Threads) {
+        threads::measure()?;
+    }
+    Ok(())
+}
