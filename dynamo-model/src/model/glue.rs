@@ -27,6 +27,7 @@ pub struct Typed<T> {
     pub schema: FieldSchema,
     pub encode: fn(&T) -> Decoded<Value>,
     pub decode: fn(&Value) -> Decoded<T>,
+    in_place: Option<fn(&T, &mut Value)>,
     pub(crate) rounding: fn(&T) -> Ordering,
     aliases: &'static [(&'static str, &'static str)],
 }
@@ -35,7 +36,14 @@ impl<T> Typed<T> {
     pub const fn new<C: Codec<T>>(mut schema: FieldSchema) -> Self {
         schema.shape = C::Kind::SHAPE;
         schema.inside = C::__inside;
-        Self { schema, encode: C::encode, decode: C::decode, rounding: C::rounding, aliases: C::ALIASES }
+        Self {
+            schema,
+            encode: C::encode,
+            decode: C::decode,
+            in_place: C::__IN_PLACE,
+            rounding: C::rounding,
+            aliases: C::ALIASES,
+        }
     }
 
     /// For a field whose absence has a meaning of its own.
@@ -127,6 +135,9 @@ impl Writer {
         let (schema, position) = (&field.schema, self.next);
         self.next += 1;
         if self.identity_only && !schema.identifies {
+            return Ok(());
+        }
+        if field.in_place.is_some_and(|write| self.item.fill_in_place(position, |place| write(value, place))) {
             return Ok(());
         }
         match (field.encode)(value) {

@@ -192,6 +192,34 @@ impl Item {
         }
     }
 
+    /// Like [`fill`](Self::fill), but `write` makes the value where it is to stay. Does nothing, and says so, if the
+    /// item has no slots.
+    #[inline(always)]
+    pub(crate) fn fill_in_place(&mut self, position: usize, write: impl FnOnce(&mut Value)) -> bool {
+        let Form::Slots(slots) = &mut self.0 else { return false };
+        slots.change(position, |slot| write(slot.get_or_insert(Value::Null))).is_some()
+    }
+
+    /// An item of `attributes`, whose names are distinct. `write` makes each value where it is to stay.
+    #[cfg(feature = "aws")]
+    #[inline]
+    pub(crate) fn from_distinct<'a, T, E>(
+        attributes: impl ExactSizeIterator<Item = (&'a str, T)>,
+        mut write: impl FnMut(&str, T, &mut Value) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mut pairs = Pairs::with_capacity(attributes.len());
+        (0..attributes.len()).for_each(|_| pairs.push((Text::default(), Value::Null)));
+        let own = pairs.make_mut();
+        for ((own_name, own_value), (name, value)) in own.iter_mut().zip(attributes) {
+            own_name.set(name);
+            write(name, value, own_value)?;
+        }
+        if own.len() > UNSORTED_MAX {
+            own.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        }
+        Ok(Self(Form::Pairs(pairs)))
+    }
+
     /// Like [`get`](Self::get), but tries position `next` first and moves it past the match.
     /// Reading attributes in the order they were written then takes one pass.
     #[inline(always)]

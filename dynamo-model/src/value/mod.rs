@@ -115,6 +115,15 @@ impl Value {
         }
     }
 
+    /// Like assignment, but as quick as [`Text::set`].
+    #[inline]
+    pub(crate) fn set_text(&mut self, text: &str) {
+        *self = Self::S(Text::default());
+        if let Self::S(own) = self {
+            own.set(text);
+        }
+    }
+
     /// The number, if this is an N.
     #[must_use]
     #[inline]

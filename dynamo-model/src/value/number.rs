@@ -5,7 +5,7 @@ use std::str::FromStr;
 use bigdecimal::BigDecimal;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::Text;
+use super::{Text, Value};
 use crate::limits::NUMBER_DIGITS;
 
 /// The powers of ten that a number's leading digit can have.
@@ -114,6 +114,39 @@ fn all_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// The usual case of text that is already as a [`Number`] holds it.
+#[inline]
+fn is_plain_integer(text: &str) -> bool {
+    (1..=NUMBER_DIGITS).contains(&text.len()) && !text.starts_with('0') && all_digits(text)
+}
+
+/// Like assignment, but as quick as [`Text::set`].
+impl Value {
+    #[cfg(feature = "aws")]
+    #[inline]
+    pub(crate) fn set_number(&mut self, text: &str) -> Result<(), NumberError> {
+        if is_plain_integer(text) {
+            self.set_digits(text);
+        } else {
+            *self = Self::N(text.parse()?);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn set_integer(&mut self, integer: impl itoa::Integer + Into<Number>) {
+        self.set_digits(itoa::Buffer::new().format(integer));
+    }
+
+    #[inline]
+    fn set_digits(&mut self, digits: &str) {
+        *self = Self::N(Number(Text::default()));
+        if let Self::N(Number(own)) = self {
+            own.set(digits);
+        }
+    }
+}
+
 /// Saturates far outside DynamoDB's range, so that `1e999999999999999999999` costs nothing.
 fn parse_exponent(text: &str) -> Result<i64, NumberError> {
     let (negative, digits) = split_sign(text);
@@ -128,7 +161,7 @@ impl FromStr for Number {
     type Err = NumberError;
 
     fn from_str(text: &str) -> Result<Self, NumberError> {
-        if (1..=NUMBER_DIGITS).contains(&text.len()) && !text.starts_with('0') && all_digits(text) {
+        if is_plain_integer(text) {
             return Ok(Self(text.into()));
         }
         let (negative, unsigned) = split_sign(text);

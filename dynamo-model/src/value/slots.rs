@@ -32,13 +32,19 @@ impl Slots {
         self.names().iter().position(|found| super::same_name(found, name))
     }
 
-    /// Swaps `value` with the one at `position`. Clones keep what they had.
+    /// Swaps `value` with the one at `position`.
     #[inline(always)]
     pub(super) fn replace(&mut self, position: usize, value: Option<Value>) -> Option<Value> {
+        self.change(position, |slot| std::mem::replace(slot, value))?
+    }
+
+    /// Calls `change` on the slot at `position`, if there is one. Clones keep what they had.
+    #[inline(always)]
+    pub(super) fn change<T>(&mut self, position: usize, change: impl FnOnce(&mut Option<Value>) -> T) -> Option<T> {
         if !self.0.with_arc_mut(|shared| shared.is_unique()) {
             self.unshare();
         }
-        self.0.with_arc_mut(|own| std::mem::replace(Arc::get_mut(own)?.slice_mut().get_mut(position)?, value))
+        self.0.with_arc_mut(|own| Arc::get_mut(own)?.slice_mut().get_mut(position).map(change))
     }
 
     #[inline(never)]

@@ -17,6 +17,14 @@ impl Text {
         &self.0
     }
 
+    /// Copies `text` straight to where this is. Moving a `Text` that was just made stalls the processor, as it reads
+    /// whole words of which the bytes are still being written, and that costs more than the copy.
+    #[inline]
+    pub(crate) fn set(&mut self, text: &str) {
+        self.0 = EcoString::with_capacity(text.len());
+        self.0.push_str(text);
+    }
+
     #[inline]
     pub(crate) fn joined(front: &str, back: &str) -> Self {
         let mut joined = EcoString::with_capacity(front.len() + back.len());
