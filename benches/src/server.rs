@@ -38,8 +38,8 @@ pub fn compare() -> Result<()> {
     let client = &Builder::new_current_thread().enable_io().build()?;
     let rows: [(_, _, Body, _); 3] = [
         ("server-get", "GetItem", peer::get, 4000),
-        ("server-put", "PutItem", peer::put, 2000),
-        ("server-query", "Query", peer::query, 400),
+        ("server-put", "PutItem", peer::put, 1600),
+        ("server-query", "Query", peer::query, 160),
     ];
     for (row, operation, body, count) in rows {
         let [mut ours, mut peer] = addresses.map(|address| {
