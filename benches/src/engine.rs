@@ -58,7 +58,7 @@ impl Engines {
         row: &str,
         count: usize,
         work: impl Fn(&Typed, &Order) -> dynamo_model::Result<O> + Copy,
-        (body, call): (fn(&Order) -> Result<Json>, Call<R, P>),
+        (body, call): (peer::Body, Call<R, P>),
     ) -> Result<()> {
         let mut ours = |round| self.ours.round((row, round, count), work);
         let mut peer = |round| {

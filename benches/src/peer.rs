@@ -9,6 +9,9 @@ use serde_json::{Value as Json, json};
 
 use crate::order::Order;
 
+/// Makes the body of a request about an order.
+pub type Body = fn(&Order) -> Result<Json>;
+
 /// One of dynoxide's own request types.
 pub fn request<T: DeserializeOwned>(body: &Json) -> Result<T> {
     Ok(T::deserialize(body)?)

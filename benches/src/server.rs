@@ -22,8 +22,6 @@ use crate::{ITEMS, peer, report};
 const CONNECTIONS: usize = 16;
 const ROUNDS: usize = 21;
 
-type Body = fn(&Order) -> Result<Json>;
-
 pub fn compare() -> Result<()> {
     let ours = Server::start(&Typed::with_orders(ITEMS)?.memory)?;
     let peer_runtime = Runtime::new()?;
@@ -36,7 +34,7 @@ pub fn compare() -> Result<()> {
     ));
 
     let client = &Builder::new_current_thread().enable_io().build()?;
-    let rows: [(_, _, Body, _); 3] = [
+    let rows: [(_, _, peer::Body, _); 3] = [
         ("server-get", "GetItem", peer::get, 4000),
         ("server-put", "PutItem", peer::put, 1600),
         ("server-query", "Query", peer::query, 160),
