@@ -147,9 +147,17 @@ impl Error {
     }
 
     /// The operations that stopped a transaction, each with its place among those added, from 0, and its own error.
+    /// After [`OutcomeUnknown`](ErrorKind::OutcomeUnknown), these are what stopped its last attempt.
     #[must_use]
     pub fn failed_operations(&self) -> &[(usize, Error)] {
         &self.0.operations
+    }
+
+    /// The error of the first operation that [cancelled](ErrorKind::Cancelled) a transaction, or else this error. One `match`
+    /// on its kind then serves a write whether it stands alone or joins a transaction.
+    #[must_use]
+    pub fn underlying(&self) -> &Self {
+        self.0.operations.first().filter(|_| self.kind() == ErrorKind::Cancelled).map_or(self, |(_, error)| error)
     }
 
     /// The entries that a batch write gave up on, in order. Every other entry that it took was written.

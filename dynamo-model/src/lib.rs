@@ -74,7 +74,7 @@ pub use error::{Error, ErrorKind, Invalid, Result, Unwritten};
 pub use expr::Condition;
 pub use model::{Batchable, Entity, Key, NoUniqueFields, Readable, Record, Scannable, Table, View};
 pub use pattern::{AccessPattern, Pattern};
-pub use read::{Cursor, Page};
+pub use read::{Cursor, Page, UniqueValue};
 pub use value::{Item, Value};
 
 pub mod builder {
@@ -82,7 +82,7 @@ pub mod builder {
 
     pub use crate::batch::{BatchGet, BatchWrite};
     pub use crate::model::{ByEntity, ByKey, Target};
-    pub use crate::read::{Get, Items, Keys, Paged, Query, Scan, TransactGet};
+    pub use crate::read::{Get, Keys, Query, ReadPage, Results, Scan, TransactGet};
     pub use crate::write::{Check, Delete, ExactlyOnce, Modify, Put, Returning, Transactable, Transaction, Update};
 }
 
@@ -91,6 +91,6 @@ pub mod prelude {
 
     pub use crate::{
         AccessPattern, Attribute, BatchEntry, Collection, Condition, Cursor, Db, Entity, ErrorKind, Key, Page, Pattern,
-        Record as _, Table, View,
+        Record, Table, View,
     };
 }

@@ -64,7 +64,7 @@ impl Entity {
 
             #[diagnostic::do_not_recommend]
             impl<__State> __dm::AccessPattern for #chain<__State> {
-                type Target = #entity;
+                type Reads = #entity;
                 type Index = #index;
                 type IsWhole = __p::Bool<#is_whole>;
                 type State = __State;

@@ -29,6 +29,7 @@ impl Entity {
             beside.extend(items);
         }
         let (parameters, arguments) = self.arguments(&self.primary_fields(), true);
+        let lookups = self.unique.iter().enumerate().map(|(number, unique)| self.emit_lookup(number, unique));
         let patterns = self.patterns.iter().enumerate().map(|(number, pattern)| self.emit_pattern(number, pattern));
         let (label, schema, checks) = (name.to_string(), self.emit_schema(is_broken), self.emit_checks());
         let read = holder.read(self.stored(), &self.skipped);
@@ -54,6 +55,7 @@ impl Entity {
                 /// The primary key of the item with these fields.
                 #[must_use]
                 #visibility fn key(#parameters) -> __dm::Key<Self> { #arguments.key() }
+                #(#lookups)*
             }
 
             #[automatically_derived]
@@ -95,6 +97,19 @@ impl Entity {
             #plain
             #(#patterns)*
             #checks
+        }
+    }
+
+    /// The function that names a value of a unique field.
+    fn emit_lookup(&self, number: usize, unique: &Unique) -> TokenStream {
+        let Some(field) = self.sources.get(unique.field) else { return TokenStream::new() };
+        let (function, visibility) = (quote::format_ident!("unique_{}", field.name), &self.visibility);
+        let fields = super::distinct(unique.template.parts.iter().map(|part| self.source_of(part)));
+        let (parameters, arguments) = self.arguments(&fields, false);
+        let doc = format!("A value of the unique field `{}`, for `db.get_unique`.", field.name);
+        quote! {
+            #[doc = #doc]
+            #visibility fn #function(#parameters) -> __dm::UniqueValue<Self> { __dm::UniqueValue::__new(#number, #arguments) }
         }
     }
 

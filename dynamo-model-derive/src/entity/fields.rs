@@ -34,6 +34,15 @@ pub(super) struct Computed {
     pub(super) inputs: Vec<usize>,
 }
 
+struct FieldName(Ident);
+
+impl Parse for FieldName {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let expected = "expected a field's name with no quotes, as in `within = tenant`";
+        input.parse().map(Self).map_err(|error| syn::Error::new(error.span(), expected))
+    }
+}
+
 /// `name: Type = function(field, ..)`
 struct ComputedSpec {
     name: Ident,
@@ -115,8 +124,13 @@ impl Entity {
     fn add_unique(&mut self, context: &Context, position: usize, entry: &Entry) {
         let mut options = entry.options(context);
         let case = options.flag(context, "lower").map(|_| "Lower");
-        let scope =
-            Vec::from_iter(options.take(context, "within").iter().flat_map(|entry| entry.values::<Ident>(context)));
+        let scope = Vec::from_iter(
+            options
+                .take(context, "within")
+                .iter()
+                .flat_map(|entry| entry.values::<FieldName>(context))
+                .map(|name| name.0),
+        );
         let name = options.text(context, "name");
         options.finish(context, "`unique`");
         if self.special.ttl.is_some() {

@@ -103,6 +103,40 @@ operations! {
     GetRecords -> GetRecordsOutput,
 }
 
+impl Request {
+    /// The table of a call on items, once for each item of a batch or a transaction.
+    pub(crate) fn tables(&self) -> Vec<&str> {
+        match self {
+            Self::GetItem(wire::GetItem { table_name, .. })
+            | Self::PutItem(wire::PutItem { table_name, .. })
+            | Self::UpdateItem(wire::UpdateItem { table_name, .. })
+            | Self::DeleteItem(wire::DeleteItem { table_name, .. })
+            | Self::Query(wire::Query { table_name, .. })
+            | Self::Scan(wire::Scan { table_name, .. }) => vec![table_name],
+            Self::BatchGetItem(batch) => {
+                batch.request_items.iter().flat_map(|(table, read)| read.keys.iter().map(|_| table.as_str())).collect()
+            }
+            Self::BatchWriteItem(batch) => {
+                batch.request_items.iter().flat_map(|(table, writes)| writes.iter().map(|_| table.as_str())).collect()
+            }
+            Self::TransactGetItems(reads) => {
+                reads.transact_items.iter().map(|read| read.get.table_name.as_str()).collect()
+            }
+            Self::TransactWriteItems(writes) => writes.transact_items.iter().map(table_of).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn table_of(action: &wire::TransactWriteItem) -> &str {
+    match action {
+        wire::TransactWriteItem::Put(put) => &put.table_name,
+        wire::TransactWriteItem::Update(update) => &update.table_name,
+        wire::TransactWriteItem::Delete(delete) => &delete.table_name,
+        wire::TransactWriteItem::ConditionCheck(check) => &check.table_name,
+    }
+}
+
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let body = serde_json::to_string_pretty(self).map_err(|_| fmt::Error)?;

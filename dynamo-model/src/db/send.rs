@@ -1,5 +1,6 @@
 //! One request, with its retries.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tracing::Instrument;
@@ -90,6 +91,16 @@ fn output_of<O: Operation>(response: Response) -> Result<O::Output, ServiceError
     O::output(response).ok_or_else(|| ServiceError::new(ErrorCode::Transport, "the backend answered another operation"))
 }
 
+/// DynamoDB does not say which table it did not find.
+fn name_missing_table(cause: ServiceError, request: &Request) -> ServiceError {
+    let tables = Vec::from_iter(BTreeSet::from_iter(request.tables()));
+    if cause.code() != ErrorCode::ResourceNotFound || tables.is_empty() {
+        return cause;
+    }
+    let message = format!("{} (the table {} does not exist, or is not ready)", cause.message(), tables.join(" or "));
+    ServiceError::new(cause.code(), message).with_source(cause)
+}
+
 impl Db {
     /// Sends `operation` until it succeeds or must not be repeated. `summary` names it in traces.
     ///
@@ -156,7 +167,7 @@ impl Db {
             *may_be_applied |= is_ambiguous && changes_anything(request);
             let may_repeat = if is_ambiguous { !is_single_write(request) } else { is_transient(&cause, request) };
             if !(may_repeat && backoff.wait().await) {
-                return Err(cause);
+                return Err(name_missing_table(cause, request));
             }
         }
     }

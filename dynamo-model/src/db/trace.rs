@@ -3,7 +3,7 @@
 use tracing::Span;
 use tracing::field::Empty;
 
-use crate::backend::wire::{ConsumedCapacity, ReturnConsumedCapacity, TransactWriteItem};
+use crate::backend::wire::{ConsumedCapacity, ReturnConsumedCapacity};
 use crate::backend::{Request, Response, ServiceError};
 
 /// The request's span, if anyone listens. Only then is DynamoDB asked what the request cost.
@@ -31,51 +31,29 @@ pub(super) fn open(request: &mut Request, summary: &str) -> Option<Span> {
 }
 
 fn describe(span: Span, request: &mut Request) -> Span {
-    let operation = request.name();
-    let (tables, capacity): (Vec<&str>, _) = match request {
-        Request::GetItem(get) => (vec![&get.table_name], Some(&mut get.return_consumed_capacity)),
-        Request::PutItem(put) => (vec![&put.table_name], Some(&mut put.return_consumed_capacity)),
-        Request::UpdateItem(update) => (vec![&update.table_name], Some(&mut update.return_consumed_capacity)),
-        Request::DeleteItem(delete) => (vec![&delete.table_name], Some(&mut delete.return_consumed_capacity)),
-        Request::Scan(scan) => (vec![&scan.table_name], Some(&mut scan.return_consumed_capacity)),
-        Request::Query(query) => {
-            span.record("aws.dynamodb.index_name", query.index_name.as_deref());
-            (vec![&query.table_name], Some(&mut query.return_consumed_capacity))
-        }
-        Request::BatchGetItem(batch) => {
-            let tables = batch.request_items.iter().flat_map(|(table, read)| read.keys.iter().map(|_| table.as_str()));
-            (tables.collect(), Some(&mut batch.return_consumed_capacity))
-        }
-        Request::BatchWriteItem(batch) => {
-            let tables = batch.request_items.iter().flat_map(|(table, writes)| writes.iter().map(|_| table.as_str()));
-            (tables.collect(), Some(&mut batch.return_consumed_capacity))
-        }
-        Request::TransactGetItems(transaction) => {
-            let tables = transaction.transact_items.iter().map(|action| action.get.table_name.as_str());
-            (tables.collect(), Some(&mut transaction.return_consumed_capacity))
-        }
-        Request::TransactWriteItems(transaction) => {
-            (transaction.transact_items.iter().map(table_of).collect(), Some(&mut transaction.return_consumed_capacity))
-        }
-        _ => (Vec::new(), None),
-    };
+    let (operation, tables) = (request.name(), request.tables());
     let table = tables.first().filter(|first| tables.iter().all(|table| table == *first));
     span.record("otel.name", table.map_or_else(|| operation.to_owned(), |table| format!("{operation} {table}")));
     span.record("db.collection.name", table);
     span.record("db.operation.batch.size", (tables.len() > 1).then_some(tables.len()));
-    if let Some(capacity) = capacity {
-        capacity.get_or_insert(ReturnConsumedCapacity::Total);
-    }
+    let capacity = match request {
+        Request::GetItem(get) => &mut get.return_consumed_capacity,
+        Request::PutItem(put) => &mut put.return_consumed_capacity,
+        Request::UpdateItem(update) => &mut update.return_consumed_capacity,
+        Request::DeleteItem(delete) => &mut delete.return_consumed_capacity,
+        Request::Scan(scan) => &mut scan.return_consumed_capacity,
+        Request::Query(query) => {
+            span.record("aws.dynamodb.index_name", query.index_name.as_deref());
+            &mut query.return_consumed_capacity
+        }
+        Request::BatchGetItem(batch) => &mut batch.return_consumed_capacity,
+        Request::BatchWriteItem(batch) => &mut batch.return_consumed_capacity,
+        Request::TransactGetItems(transaction) => &mut transaction.return_consumed_capacity,
+        Request::TransactWriteItems(transaction) => &mut transaction.return_consumed_capacity,
+        _ => return span,
+    };
+    capacity.get_or_insert(ReturnConsumedCapacity::Total);
     span
-}
-
-fn table_of(action: &TransactWriteItem) -> &str {
-    match action {
-        TransactWriteItem::Put(put) => &put.table_name,
-        TransactWriteItem::Update(update) => &update.table_name,
-        TransactWriteItem::Delete(delete) => &delete.table_name,
-        TransactWriteItem::ConditionCheck(check) => &check.table_name,
-    }
 }
 
 pub(super) fn close(span: &Span, attempts: u32, outcome: Result<&Response, &ServiceError>) {

@@ -49,11 +49,11 @@ pub struct AnyIndex;
 )]
 pub trait AccessPattern: Sized {
     /// What it reads.
-    type Target: Readable;
+    type Reads: Readable;
     /// Where it reads: [`Primary`], a [`Gsi`], an [`Lsi`] or [`AnyIndex`].
     type Index;
 
-    /// Whether the index projects all of the target.
+    /// Whether the index projects all that it reads.
     #[doc(hidden)]
     type IsWhole;
 
@@ -66,14 +66,14 @@ pub trait AccessPattern: Sized {
     /// Reads the view `V` in place of the whole entity. It does not compile if the index lacks a field of the view.
     fn project<V>(self) -> Pattern<V, Self::Index>
     where
-        V: View<Self::Target>,
+        V: View<Self::Reads>,
         V::Coverage: Covers<Self::Index, Answer: Projects<V>>,
     {
         Pattern::new(self.__selection())
     }
 
     /// Reads every item of the partition, whatever its entity, as the table's enum `T`.
-    fn mixed<T: Record + rule::TableOf<Self::Target>>(self) -> Pattern<T, Self::Index>
+    fn mixed<T: Record + rule::TableOf<Self::Reads>>(self) -> Pattern<T, Self::Index>
     where
         T::Coverage: Covers<Self::Index, Answer: Projects<T>>,
         Self::State: IsUnnarrowed,
@@ -81,18 +81,18 @@ pub trait AccessPattern: Sized {
         Pattern::new(self.__selection().whole_partition())
     }
 
-    /// This pattern as a type that can be named, and that is the same for all patterns of its target.
-    fn erase(self) -> Pattern<Self::Target>
+    /// This pattern as a type that can be named, and that is the same for all patterns that read the same.
+    fn erase(self) -> Pattern<Self::Reads>
     where
-        Self::IsWhole: Projects<Self::Target>,
+        Self::IsWhole: Projects<Self::Reads>,
     {
         Pattern::new(self.__selection())
     }
 
     /// Like [`erase`](Self::erase), but the type keeps its index, so a query of it can still be consistent.
-    fn into_pattern(self) -> Pattern<Self::Target, Self::Index>
+    fn into_pattern(self) -> Pattern<Self::Reads, Self::Index>
     where
-        Self::IsWhole: Projects<Self::Target>,
+        Self::IsWhole: Projects<Self::Reads>,
     {
         Pattern::new(self.__selection())
     }
@@ -115,7 +115,7 @@ macro_rules! patterns {
 
         #[diagnostic::do_not_recommend]
         impl<T: Readable, I> AccessPattern for $name<T, I> {
-            type Target = T;
+            type Reads = T;
             type Index = I;
             type IsWhole = Bool<true>;
             type State = $state;

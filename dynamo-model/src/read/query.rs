@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::cursor::Cursor;
 use super::plan::{Plan, Scope};
-use super::results::{Items, Paged};
+use super::results::{ReadPage, Results};
 use crate::backend::{BoxFuture, Request};
 use crate::expr::role::FieldOf;
 use crate::pattern::AnyIndex;
@@ -24,11 +24,11 @@ impl Db {
     ///     .await?;
     /// # Ok(()) }
     /// ```
-    pub fn query<P>(&self, pattern: P) -> Query<P::Target, P::Index>
+    pub fn query<P>(&self, pattern: P) -> Query<P::Reads, P::Index>
     where
-        P: AccessPattern<IsWhole: Projects<P::Target>>,
+        P: AccessPattern<IsWhole: Projects<P::Reads>>,
     {
-        Query { plan: Plan::new(self, P::Target::SOURCE, Scope::Keys(pattern.__selection())), marks: PhantomData }
+        Query { plan: Plan::new(self, P::Reads::SOURCE, Scope::Keys(pattern.__selection())), marks: PhantomData }
     }
 
     /// Reads every item of a table that is a `T`, in no order. `T` is an entity, a view or the table's enum.
@@ -139,19 +139,19 @@ macro_rules! reads {
             }
 
             /// Gives the results one by one, and holds only one of DynamoDB's pages for each shard or segment.
-            pub fn stream(self) -> Items<T>
+            pub fn stream(self) -> Results<T>
             where
                 T: Record,
             {
-                Items::new(self.plan)
+                Results::new(self.plan)
             }
 
             /// Reads exactly `size` results, from the start or from right after the page that gave `cursor`.
-            pub fn page(self, size: usize, cursor: impl Into<Option<Cursor>>) -> Paged<T>
+            pub fn page(self, size: usize, cursor: impl Into<Option<Cursor>>) -> ReadPage<T>
             where
                 T: Record,
             {
-                Paged::new(self.plan, size, cursor.into())
+                ReadPage::new(self.plan, size, cursor.into())
             }
 
             /// The first request that this would send. `None` if there are no results whatever the table holds.

@@ -72,12 +72,12 @@ impl Pager {
 ///
 /// An item that cannot be decoded is an error, and the stream goes on. After any other error it ends.
 #[must_use = "nothing is read until the stream is polled"]
-pub struct Items<T> {
+pub struct Results<T> {
     rows: BoxStream<'static, Result<Row>>,
     reads_as: PhantomData<fn() -> T>,
 }
 
-impl<T: Record> Items<T> {
+impl<T: Record> Results<T> {
     pub(super) fn new(plan: Plan) -> Self {
         let rows = match plan.limited(false) {
             Ok((pager, wanted)) => stream::unfold(Some(pager), next_row).take(wanted).fuse().boxed(),
@@ -108,7 +108,7 @@ async fn next_row(pager: Option<Pager>) -> Option<(Result<Row>, Option<Pager>)> 
     }
 }
 
-impl<T: Record> Stream for Items<T> {
+impl<T: Record> Stream for Results<T> {
     type Item = Result<T>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<T>>> {
@@ -117,9 +117,9 @@ impl<T: Record> Stream for Items<T> {
     }
 }
 
-impl<T> fmt::Debug for Items<T> {
+impl<T> fmt::Debug for Results<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Items").finish_non_exhaustive()
+        f.debug_struct("Results").finish_non_exhaustive()
     }
 }
 
@@ -133,6 +133,12 @@ pub struct Page<T> {
     pub next: Option<Cursor>,
 }
 
+impl<T> Default for Page<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), next: None }
+    }
+}
+
 impl<T> Page<T> {
     /// The same page with each item converted, as for an API's reply.
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
@@ -142,7 +148,7 @@ impl<T> Page<T> {
 
 /// A read of one page. Awaited, it gives a [`Page`].
 #[must_use = "nothing is read until this is awaited"]
-pub struct Paged<T> {
+pub struct ReadPage<T> {
     plan: Plan,
     size: usize,
     cursor: Option<Cursor>,
@@ -150,7 +156,7 @@ pub struct Paged<T> {
     reads_as: PhantomData<fn() -> T>,
 }
 
-impl<T> Paged<T> {
+impl<T> ReadPage<T> {
     pub(super) fn new(plan: Plan, size: usize, cursor: Option<Cursor>) -> Self {
         Self { plan, size, cursor, budget: None, reads_as: PhantomData }
     }
@@ -170,8 +176,11 @@ impl<T> Paged<T> {
     }
 
     fn pager(&self) -> Result<Pager> {
-        if self.size == 0 || self.plan.limit.is_some() {
-            return Err(Error::invalid(Invalid::Other, "a page needs a size of at least 1, and no `limit`"));
+        if self.size == 0 {
+            return Err(Error::invalid(Invalid::Other, "a page needs a size of at least 1"));
+        }
+        if self.plan.limit.is_some() {
+            return Err(Error::invalid(Invalid::Other, "a page has its own size: leave out `limit`"));
         }
         let mut pager = self.plan.clone().into_pager(false)?;
         // One item more shows whether there is a next page.
@@ -182,7 +191,7 @@ impl<T> Paged<T> {
     }
 }
 
-impl<T: Record> IntoFuture for Paged<T> {
+impl<T: Record> IntoFuture for ReadPage<T> {
     type Output = Result<Page<T>>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
@@ -197,8 +206,8 @@ impl<T: Record> IntoFuture for Paged<T> {
     }
 }
 
-impl<T> fmt::Debug for Paged<T> {
+impl<T> fmt::Debug for ReadPage<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Paged").field("scope", &self.plan.scope).field("size", &self.size).finish_non_exhaustive()
+        f.debug_struct("ReadPage").field("scope", &self.plan.scope).field("size", &self.size).finish_non_exhaustive()
     }
 }

@@ -211,8 +211,9 @@ pub(super) fn settle(changes: Vec<Change>) -> Result<Vec<Change>> {
             }
             Some(earlier) => {
                 let (a, b) = (&earlier.path, &change.path);
-                let problem =
-                    format_args!("DynamoDB cannot change both `{a}` and `{b}` in one update, as they overlap");
+                let problem = format_args!(
+                    "one update changes `{a}` and then `{b}`, which overlap, and DynamoDB refuses that: use `modify`"
+                );
                 return Err(Error::invalid(Invalid::Expression, problem));
             }
         }

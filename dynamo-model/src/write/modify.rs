@@ -6,24 +6,30 @@ use super::rewrite::{Reading, rewritten};
 use super::run::{Mode, send_single};
 use crate::backend::wire::GetItem;
 use crate::backend::{BoxFuture, Request};
+use crate::builder::Target;
 use crate::db::Backoff;
 use crate::model::decode::{expiry_threshold, is_expired, recognise, unpack, unpacked_record};
 use crate::model::encode;
-use crate::{Db, Entity, Error, ErrorKind, Item, Key, Result};
+use crate::{Db, Entity, Error, ErrorKind, Item, Result};
 
 impl Db {
     /// Reads an entity, lets `change` alter it, and writes the difference on condition that what was read still holds.
     /// After a lost race it starts again, so `change` can run more than once. It gives the entity as it is then stored.
     ///
-    /// It can change any field outside the primary key. If `change` alters nothing, nothing is written.
+    /// It can change any field outside the primary key. If `change` alters nothing, nothing is written. Given an entity,
+    /// it takes only its key.
     ///
     /// ```
     #[doc = example_setup!()]
     /// let halved: Order = db.modify(Order::key("ada", 7), |order| order.total_cents /= 2).await?;
     /// # Ok(()) }
     /// ```
-    pub fn modify<'a, E: Entity>(&self, key: Key<E>, mut change: impl FnMut(&mut E) + Send + 'a) -> Modify<'a, E> {
-        self.try_modify(key, move |entity| {
+    pub fn modify<'a, E: Entity>(
+        &self,
+        target: impl Target<Entity = E>,
+        mut change: impl FnMut(&mut E) + Send + 'a,
+    ) -> Modify<'a, E> {
+        self.try_modify(target, move |entity| {
             change(entity);
             Ok(())
         })
@@ -32,10 +38,10 @@ impl Db {
     /// Like [`modify`](Self::modify), but `change` can refuse with your own error, and then nothing is written.
     pub fn try_modify<'a, E: Entity, X: From<Error>>(
         &self,
-        key: Key<E>,
+        target: impl Target<Entity = E>,
         change: impl FnMut(&mut E) -> Result<(), X> + Send + 'a,
     ) -> Modify<'a, E, X> {
-        let (db, key) = (self.clone(), key.located.map(|located| located.key));
+        let (db, key) = (self.clone(), target.into_key().located.map(|located| located.key));
         Modify { db, key, change: Box::new(change), mode: Mode::Plain, includes_expired: false }
     }
 }

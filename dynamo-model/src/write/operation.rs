@@ -259,7 +259,7 @@ impl Planner<'_> {
         let mut values = target.located.fields.clone();
         let mut changed = Vec::new();
         let mut changes = Vec::with_capacity(edits.len() + 2);
-        for edit in edits.iter().chain(&version).chain(&updated_at) {
+        for edit in edits.iter().chain(version.iter().chain(&updated_at).filter(|_| !edits.is_empty())) {
             let field = edit.path.root;
             if let Some(value) = edit.new_value().filter(|_| field.identifies || entity.feeds_index(field)) {
                 values.insert(field.attribute, value);
@@ -308,7 +308,7 @@ pub(super) fn require_same_key(entity: &EntitySchema, key: &Item, item: &Item) -
         return Ok(());
     }
     let problem = format_args!(
-        "the primary key of a {} cannot change, from {key:?} to {new_key:?}: delete it and create the new one",
+        "the primary key of this {} cannot change, from {key:?} to {new_key:?}: delete it and create the new one",
         entity.name
     );
     Err(Error::invalid(Invalid::Key, problem))

@@ -4,7 +4,6 @@ use super::action::{Action, Effect, Objection};
 use super::operation::Planner;
 pub(crate) use super::rewrite::{Reading, rewritten};
 use super::run::{Mode, send_single};
-pub(crate) use super::unique::guard_key;
 use super::unique::on_guard;
 use crate::expr::node::Node;
 use crate::expr::path::Path;

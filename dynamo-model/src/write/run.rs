@@ -96,6 +96,7 @@ pub(crate) async fn send_single(db: &Db, actions: &[Action], mode: Mode) -> Resu
         Err(failure) => failure,
     };
     Err(match refusals(actions, &failure).into_iter().next() {
+        Some((_, error)) if failure.may_be_applied => Error::from(failure).with_operations(vec![(0, error)]),
         Some((_, error)) => error,
         None => failure.into(),
     })
@@ -115,7 +116,6 @@ fn refusals(actions: &[Action], failure: &Failure) -> Vec<(usize, Error)> {
         Some((position, error.caused_by(cause.clone())))
     };
     match (cause.code(), actions) {
-        _ if failure.may_be_applied => Vec::new(),
         (ErrorCode::ConditionalCheckFailed, [action]) => {
             vec![(0, action.diagnose(cause.item()).caused_by(cause.clone()))]
         }
@@ -262,8 +262,8 @@ pub(super) async fn send_transaction(
         let mut failed = Vec::from_iter(refused.filter_map(|(place, error)| Some((*owners.get(place)?, error))));
         failed.sort_by_key(|(position, _)| *position);
         failed.dedup_by_key(|(position, _)| *position);
-        if failed.is_empty() {
-            return Err(failure.into());
+        if failed.is_empty() || failure.may_be_applied {
+            return Err(Error::from(failure).with_operations(failed));
         }
         let mut turn =
             |(position, error): &(usize, Error)| operations.get_mut(*position).is_some_and(|op| op.turn(error));

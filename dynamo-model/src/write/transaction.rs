@@ -34,6 +34,7 @@ pub trait IntoOperation {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot join a transaction",
     label = "expected `db.create`, `db.put`, `db.replace`, `db.update`, `db.delete` or `db.check`, not awaited",
+    note = "in place of `modify`, read the entity and add `db.replace(&old, &new)`",
     note = "a transaction returns no items, so leave out `return_old` and `return_new`; it is always `exactly_once`"
 )]
 pub trait Transactable: IntoOperation {}

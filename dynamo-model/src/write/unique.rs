@@ -3,29 +3,9 @@
 use super::action::{Action, Effect, Objection};
 use crate::expr::node::{Comparison, Node, Term};
 use crate::expr::path::{FieldPath, Path};
-use crate::key::{key_of, render_text};
-use crate::limits::PARTITION_KEY_BYTES;
-use crate::schema::{EntitySchema, GUARD_OWNER, GUARD_SORT_KEY, GUARD_TAG, UniqueSchema};
-use crate::{Error, ErrorKind, Invalid, Item, Result, Value, ValueError};
-
-/// The key of the guard for the entity whose fields are `values`. `None` if the field has no value.
-pub(crate) fn guard_key(entity: &EntitySchema, unique: &UniqueSchema, values: &Item) -> Result<Option<Item>> {
-    let invalid = |cause| {
-        let context = format_args!("cannot keep `{}` of {} unique", unique.field.name, entity.name);
-        Error::value(ErrorKind::Invalid(Invalid::Key), context, cause).with_field(Some(unique.field.name))
-    };
-    let mut text = String::new();
-    if !render_text(&mut text, &unique.template, values, None).map_err(invalid)? {
-        return Ok(None);
-    }
-    if text.len() > PARTITION_KEY_BYTES {
-        let problem =
-            format_args!("its guard's key is {} bytes long, over DynamoDB's {PARTITION_KEY_BYTES}", text.len());
-        return Err(invalid(ValueError::new(problem)));
-    }
-    let sort = entity.layout.primary.sort.iter().map(|attribute| (attribute.name, GUARD_SORT_KEY));
-    Ok(Some(std::iter::once((entity.layout.partition_attribute(), text.as_str())).chain(sort).collect()))
-}
+use crate::key::{guard_key, key_of};
+use crate::schema::{GUARD_OWNER, GUARD_TAG};
+use crate::{Item, Result, Value};
 
 /// Makes `action` conditional on the unique values that it replaces being those in `old`. Had they changed, it would
 /// free the wrong guard, or store a value without one.

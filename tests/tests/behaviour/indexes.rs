@@ -3,6 +3,7 @@
 use crate::prelude::*;
 
 cases![
+    an_index_can_be_on_the_tag,
     a_local_index_is_another_order_read_consistently,
     projections_are_read_through_views,
     a_sparse_index_follows_an_option,
@@ -213,5 +214,21 @@ async fn a_field_can_live_only_in_an_index_key(bed: Bed) -> Outcome {
     assert_eq!(db.modify(Parcel::key(1), |parcel| parcel.depot.push('c')).await?, parcel("b#c"));
     assert_eq!(db.query(Parcel::all()).filter(Parcel::DEPOT.eq("b#c")).count().await?, 1);
     fails(db.delete(Parcel::key(1)).when(Parcel::DEPOT.eq("b#c")).await, Invalid(Cause::Expression));
+    Ok(())
+}
+
+async fn an_index_can_be_on_the_tag(bed: Bed) -> Outcome {
+    #[derive(Entity, Debug, PartialEq)]
+    #[dynamo(table(gsi1(pk = "type")), pk = "{id}", gsi1pk = "label", gsi1sk = "{name}")]
+    struct Label {
+        id: String,
+        name: String,
+    }
+
+    let db = bed.with::<Label>().await;
+    db.create(&Label { id: "1".into(), name: "bug".into() }).await?;
+    let renamed = db.update(Label::key("1")).set(Label::NAME, "fault").return_new().await?;
+    assert_eq!(renamed.to_item()?.len(), 5);
+    assert_eq!(db.query(Label::all().name("fault")).await?, [renamed]);
     Ok(())
 }

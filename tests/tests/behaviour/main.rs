@@ -43,7 +43,7 @@ mod prelude {
 
     pub use dynamo_model::ErrorKind::*;
     pub use dynamo_model::prelude::*;
-    pub use dynamo_model::{Invalid as Cause, Item, Record, Value};
+    pub use dynamo_model::{Invalid as Cause, Item, Value};
     pub use dynamo_model_tests::checks::*;
     pub use jiff::Timestamp;
     pub use serde_json::json;

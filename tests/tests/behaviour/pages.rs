@@ -1,6 +1,6 @@
 //! Exact pages, and their cursors.
 
-use dynamo_model::builder::Paged;
+use dynamo_model::builder::ReadPage;
 
 use crate::prelude::*;
 use crate::shop::*;
@@ -24,7 +24,7 @@ struct Vote {
 }
 
 /// Every page, with each cursor passed on as text.
-async fn follow<T: Record>(page: impl Fn(Option<Cursor>) -> Paged<T>) -> Outcome<Vec<Vec<T>>> {
+async fn follow<T: Record>(page: impl Fn(Option<Cursor>) -> ReadPage<T>) -> Outcome<Vec<Vec<T>>> {
     let (mut pages, mut cursor) = (Vec::new(), None);
     loop {
         let Page { items, next, .. } = page(cursor).await?;

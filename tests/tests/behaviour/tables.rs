@@ -67,7 +67,7 @@ async fn a_table_is_created_and_deleted_once(bed: Bed) -> Outcome {
     assert_eq!(named.get(Order::key("ada", 1)).await?, Some(order(1)));
     db.delete_table::<Shop>().await?;
     fails(db.delete_table::<Shop>().await, TableNotFound);
-    fails(db.get(Order::key("ada", 1)).await, TableNotFound);
+    mentions(&fails(db.get(Order::key("ada", 1)).await, TableNotFound), &[&db.table_name::<Shop>()]);
     fails(db.put(&order(1)).await, TableNotFound);
     Ok(())
 }

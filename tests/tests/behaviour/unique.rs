@@ -9,6 +9,7 @@ cases![
     a_stale_copy_cannot_free_a_value,
     values_can_be_swapped_in_a_transaction,
     a_value_can_be_unique_within_a_scope,
+    a_unique_value_finds_its_owner,
     entities_that_share_keys_keep_to_their_own_items,
 ];
 
@@ -162,4 +163,21 @@ async fn entities_that_share_keys_keep_to_their_own_items(bed: Bed) -> Outcome {
     assert_eq!(db.get(team.to_key().mixed::<Site>()).await?, Some(user.clone().into()));
     db.delete(&user).await?;
     Ok(db.put(&team).await?)
+}
+
+async fn a_unique_value_finds_its_owner(bed: Bed) -> Outcome {
+    let db = bed.with::<Site>().await;
+    let project = Project { id: 1, team: "core".into(), slug: "web".into() };
+    db.transact().with(db.create(&member(1, "Ada@x"))).with(db.create(&project)).await?;
+    assert_eq!(db.get_unique(Member::unique_email("ADA@X")).await?, Some(member(1, "Ada@x")));
+    assert_eq!(db.get_unique(Member::unique_phone("Ada@x")).await?, None);
+    assert_eq!(db.get_unique(Project::unique_slug("core", "web")).await?, Some(project));
+    assert_eq!(db.get_unique(Project::unique_slug("docs", "web")).await?, None);
+
+    db.modify(&member(1, "Ada@x"), |member| member.email = "new@x".into()).await?;
+    assert_eq!(db.get_unique(Member::unique_email("ada@x")).await?, None);
+    // A guard that another writer left behind names an item that no longer holds its value.
+    bed.plant(member(1, "other@x").to_item()?).await;
+    assert_eq!(db.get_unique(Member::unique_email("new@x")).await?, None);
+    Ok(())
 }

@@ -41,6 +41,7 @@ async fn every_write_advances_the_version(bed: Bed) -> Outcome {
     let sixth = db.modify(Wiki::key(0), |wiki| (wiki.text, wiki.version) = ("c".into(), 0)).await?;
     assert_eq!([&first, &second, &third, &fourth, &fifth, &sixth].map(|wiki| wiki.version), [1, 2, 3, 4, 5, 6]);
     db.transact().with(db.check(&sixth)).await?;
+    assert_eq!(db.update(&sixth).return_new().await?, sixth, "an update with no changes writes nothing");
     assert_eq!(db.delete(&sixth).return_old().await?, Some(sixth));
     Ok(())
 }

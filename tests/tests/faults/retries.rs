@@ -277,3 +277,15 @@ async fn slow_table_changes_are_awaited_even_when_replies_are_lost() -> Outcome 
     assert!(memory.execute(wire::ListTables::default())?.table_names.is_empty());
     Ok(())
 }
+
+#[tokio::test]
+async fn an_unknown_outcome_keeps_what_stopped_the_last_attempt() {
+    let (memory, db, _) = with_counter().await;
+    let refused = db.transact().with(increment(&db).when(Counter::COUNT.gt(1_000)));
+    assert_eq!(refused.clone().await.unwrap_err().underlying().kind(), ErrorKind::ConditionFailed);
+
+    memory.inject(Fault::ServerError, Calls::writes());
+    let error = refused.await.unwrap_err();
+    assert_eq!(error.underlying().kind(), ErrorKind::OutcomeUnknown);
+    assert_eq!(blamed(&error), [(0, ErrorKind::ConditionFailed)]);
+}

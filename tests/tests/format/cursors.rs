@@ -1,7 +1,7 @@
 //! Cursors, which outlive a release in users' URLs and queues.
 
 use dynamo_model::Result;
-use dynamo_model::builder::Paged;
+use dynamo_model::builder::ReadPage;
 use dynamo_model::prelude::*;
 
 use crate::{Golden, empty};
@@ -19,7 +19,7 @@ struct Event {
 }
 
 /// The first page of two ends with the pinned cursor, and the pinned cursor leads to `rest`.
-async fn check(pinned: String, page: impl Fn(usize, Option<Cursor>) -> Paged<Event>, rest: [u8; 2]) -> Result<()> {
+async fn check(pinned: String, page: impl Fn(usize, Option<Cursor>) -> ReadPage<Event>, rest: [u8; 2]) -> Result<()> {
     assert_eq!(page(2, None).await?.next.map(|cursor| cursor.to_string()).as_ref(), Some(&pinned));
     assert_eq!(page(10, Some(pinned.parse()?)).await?.map(|event| event.n).items, rest);
     Ok(())

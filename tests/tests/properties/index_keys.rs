@@ -113,7 +113,9 @@ fn edited(old: &Task, new: &Task, [owner, desk, place, alarm, score, due]: Choic
 /// Makes the write, and gives the task that should then be stored in place of `old`.
 async fn write(db: &Db, path: Path, old: Option<&Task>, new: &Task, choice: Choice) -> Option<Task> {
     let now = |task| Task { updated_at: db.now().try_into().unwrap(), ..task };
-    let (whole, updated) = (now(new.clone()), old.map(|old| now(edited(old, new, choice))));
+    // An update with no changes is not stamped.
+    let update = |old: &Task| if choice.contains(&true) { now(edited(old, new, choice)) } else { old.clone() };
+    let (whole, updated) = (now(new.clone()), old.map(update));
     let by_key = || edit(db.update(new.to_key()), new, choice);
     let (outcome, expected) = match path {
         Path::Create => (db.create(new).await, old.is_none().then_some(whole)),

@@ -9,9 +9,9 @@ use super::examine::{Examiner, Log};
 use super::inspect::Known;
 use super::{Finding, Flaw};
 use crate::backend::wire::{TransactGetItem, TransactGetItems};
-use crate::key::{ItemId, key_of};
+use crate::key::{ItemId, guard_key, key_of};
 use crate::schema::{GUARD_OWNER, UniqueSchema};
-use crate::write::repair::{Repair, Witness, guard_key};
+use crate::write::repair::{Repair, Witness};
 use crate::{Error, ErrorKind, Item, Result, Value};
 
 /// Bounds an audit's memory. A backfill needs none, since the guards that it writes show up duplicates.

@@ -1,11 +1,11 @@
 //! What can be told from one item alone: what it is, and how the design would store it.
 
 use super::{Finding, Flaw};
-use crate::key::key_of;
+use crate::key::{guard_key, key_of};
 use crate::model::decode::{recognise, unpack};
 use crate::schema::{EntitySchema, FieldSchema};
 use crate::tools::{Design, join, stored_fields};
-use crate::write::repair::{Reading, Witness, guard_key, rewritten};
+use crate::write::repair::{Reading, Witness, rewritten};
 use crate::{Error, Item, Result, Value};
 
 /// An item that reads as an entity.
