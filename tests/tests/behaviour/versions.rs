@@ -5,6 +5,7 @@ use crate::prelude::*;
 cases![
     every_write_advances_the_version,
     every_write_of_a_stale_copy_is_a_conflict,
+    an_update_with_no_change_keeps_the_version,
     an_absent_version_is_zero,
     a_version_stops_at_the_end_of_its_type,
     timestamps_follow_the_backends_clock,
@@ -41,7 +42,6 @@ async fn every_write_advances_the_version(bed: Bed) -> Outcome {
     let sixth = db.modify(Wiki::key(0), |wiki| (wiki.text, wiki.version) = ("c".into(), 0)).await?;
     assert_eq!([&first, &second, &third, &fourth, &fifth, &sixth].map(|wiki| wiki.version), [1, 2, 3, 4, 5, 6]);
     db.transact().with(db.check(&sixth)).await?;
-    assert_eq!(db.update(&sixth).return_new().await?, sixth, "an update with no changes writes nothing");
     assert_eq!(db.delete(&sixth).return_old().await?, Some(sixth));
     Ok(())
 }
@@ -65,6 +65,13 @@ async fn every_write_of_a_stale_copy_is_a_conflict(bed: Bed) -> Outcome {
     assert_eq!(db.delete(Wiki::key(0)).return_old().await?.as_ref(), Some(&current));
     fails(db.put(&current).await, VersionConflict);
     fails(db.delete(&current).await, NotFound);
+    Ok(())
+}
+
+async fn an_update_with_no_change_keeps_the_version(bed: Bed) -> Outcome {
+    let db = bed.with::<Wiki>().await;
+    let stored = db.create(&Wiki::default()).return_new().await?;
+    assert_eq!(db.update(&stored).return_new().await?, stored);
     Ok(())
 }
 
