@@ -93,8 +93,11 @@ fn output_of<O: Operation>(response: Response) -> Result<O::Output, ServiceError
 
 /// DynamoDB does not say which table it did not find.
 fn name_missing_table(cause: ServiceError, request: &Request) -> ServiceError {
+    if cause.code() != ErrorCode::ResourceNotFound {
+        return cause;
+    }
     let tables = Vec::from_iter(BTreeSet::from_iter(request.tables()));
-    if cause.code() != ErrorCode::ResourceNotFound || tables.is_empty() {
+    if tables.is_empty() {
         return cause;
     }
     let message = format!("{} (the table {} does not exist, or is not ready)", cause.message(), tables.join(" or "));
